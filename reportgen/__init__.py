@@ -1,0 +1,1 @@
+"""Turn one YAML suite into a benchmark book."""

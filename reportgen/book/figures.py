@@ -1,0 +1,100 @@
+"""Figure descriptions. They say what to show, in SI units; `render` alone knows how to draw them."""
+
+from dataclasses import dataclass
+
+from reportgen.units import Unit
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    unit: Unit = Unit.NUMBER
+    log: bool = False
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A labelled reference line across a figure."""
+
+    value: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    x: tuple[float | str, ...]  # text makes the axis a list of categories, in order of first appearance
+    y: tuple[float | None, ...]
+    low: tuple[float | None, ...] = ()  # the interval of each y, where there is one
+    high: tuple[float | None, ...] = ()
+    notes: tuple[str, ...] = ()  # shown on hover
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    name: str  # its anchor and file name: unique in the book, and safe in a path
+    title: str
+    caption: str = ""
+    small: bool = False  # may stand beside another small figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lines(Figure):
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...]
+    x_guides: tuple[Guide, ...] = ()
+    y_guides: tuple[Guide, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scatter(Figure):
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...]
+    diagonal: bool = False  # draw y = x
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bars(Figure):
+    """One row for each category, top to bottom. A series' `x` holds categories and its `y` their values.
+
+    With `dots`, values are markers instead of bars, and a category may hold many.
+    """
+
+    value: Axis
+    series: tuple[Series, ...]
+    guides: tuple[Guide, ...] = ()
+    dots: bool = False
+
+
+@dataclass(frozen=True)
+class Roof:
+    label: str  # "L2", "HBM", "vector float32"
+    value: float
+    unit: Unit  # BYTES_PER_SECOND makes it a memory roof
+
+
+@dataclass(frozen=True)
+class Point:
+    intensity: float  # FLOPs per byte
+    rate: float  # FLOPs per second
+    level: str = ""  # the label of the memory roof that it is set against
+    origin: tuple[float, float] | None = None  # an earlier (intensity, rate), from which an arrow is drawn
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    """One case or kernel. Its number and marker come from its place in the legend."""
+
+    label: str  # short, and unlike every other in this legend
+    name: str  # in full
+    points: tuple[Point, ...]  # one for each memory level that is known
+    note: str = ""  # such as "63% of roof, bound by L2"
+    link: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roofline(Figure):
+    roofs: tuple[Roof, ...]
+    entries: tuple[LegendEntry, ...]

@@ -1,0 +1,47 @@
+"""The errors that users meet, and the exit codes."""
+
+import difflib
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    FINE = 0
+    REGRESSION = 1
+    BAD_INPUT = 2
+    INCOMPLETE = 3
+    FAULT = 4
+
+
+class ReportgenError(Exception):
+    """Something the user can act on. The command line prints it without a traceback."""
+
+    exit_code = ExitCode.BAD_INPUT
+
+    def __init__(self, message: str, fix: str = "") -> None:
+        super().__init__(message, fix)
+        self.message = message
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.fix}" if self.fix else self.message
+
+
+class InputError(ReportgenError):
+    """Bad input or usage. The message names the file and the place; `fix` says what to do."""
+
+
+class IncompleteError(ReportgenError):
+    """The input was fine, but part of the job could not be done."""
+
+    exit_code = ExitCode.INCOMPLETE
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A fix for a mistyped word: the nearest choice, or else the choices."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.6)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    names = list(by_folded.values())
+    return f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}." if names else ""

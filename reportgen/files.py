@@ -1,0 +1,119 @@
+"""Writes that a kill or a full disk cannot leave half done, and where the shipped files are."""
+
+import ctypes
+import errno
+import os
+import shutil
+import sys
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from reportgen.errors import InputError
+
+_STAGING_PREFIX = ".staging-"
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+def shipped(name: str) -> Path:
+    """The `templates` or `suites` folder: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / "_shipped" / name if (package / "_shipped").is_dir() else package.parent / name
+
+
+def cache_folder(name: str) -> Path:
+    """A folder for what can be made again. It may not exist yet, and may not be writable."""
+    if root := os.environ.get("REPORTGEN_CACHE"):
+        return Path(root) / name
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reportgen" / name
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write under `path` into a message with a fix."""
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        fix = "Free some space" if full else "Make it a folder that you may write to"
+        raise InputError(
+            f"cannot write {path}: {error.strerror or error}", f"{fix}, or choose another place with --output."
+        ) from error
+
+
+def write_atomic(path: Path, content: bytes | str) -> None:
+    """Replace `path` in one step. A file that already holds `content` is left untouched."""
+    data = content.encode() if isinstance(content, str) else content
+    with writing(path):
+        if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staging = _staging_name(path)
+        try:
+            staging.write_bytes(data)
+            staging.replace(path)
+        finally:
+            staging.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that takes the place of `path`, whole, if the block succeeds."""
+    staging = _staging_name(path)
+    try:
+        with writing(path):
+            staging.mkdir(parents=True)
+            _remove_abandoned(path.parent)
+            yield staging
+            _swap_in(staging, path)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the lock file `path`. The system releases it when its holder dies."""
+    import filelock
+
+    lock = filelock.FileLock(path)
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _staging_name(path: Path) -> Path:
+    return path.with_name(f"{_STAGING_PREFIX}{uuid.uuid4().hex[:12]}")
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """Clear what killed commands left. A day's grace spares the work of commands that still run."""
+    for leftover in parent.glob(f"{_STAGING_PREFIX}*"):
+        try:
+            if time.time() - leftover.stat().st_mtime > 86_400:
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+        except OSError:
+            continue
+
+
+def _swap_in(staging: Path, path: Path) -> None:
+    if not path.exists():
+        staging.rename(path)
+    elif not _exchange(staging, path):
+        retired = _staging_name(path)
+        path.rename(retired)
+        staging.rename(path)
+        shutil.rmtree(retired, ignore_errors=True)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two folders in one step, where the system can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if rename is None:
+        return False
+    return bool(rename(_AT_FDCWD, os.fsencode(first), _AT_FDCWD, os.fsencode(second), _RENAME_EXCHANGE) == 0)

@@ -1,0 +1,48 @@
+"""`manifest.json`: what a result set is, and everything about its run that moves timings."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.results.labels import check_name
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def moment_of(created: str) -> datetime:
+    moment = datetime.fromisoformat(created)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    try:
+        return parse_manifest(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}", "Name a result set's folder.") from error
+
+
+def parse_manifest(content: bytes, place: str) -> dict[str, Any]:
+    try:
+        manifest = json.loads(content)
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{place} has format_version {manifest['format_version']}; this reportgen reads up to {FORMAT_VERSION}",
+                "Upgrade reportgen to open it.",
+            )
+        moment_of(manifest["created"])
+        # Both become paths, and a manifest may come from anywhere.
+        check_name(manifest["label"], f"{place}: label")
+        if manifest.get("series") is not None:
+            check_name(manifest["series"], f"{place}: series")
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{place} is not a reportgen manifest: {cause}", "Restore it from a copy.") from error
+    return dict(manifest)

@@ -1,0 +1,118 @@
+"""One run on one device: its manifest and its tables."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reportgen.errors import InputError
+from reportgen.results.manifest import MANIFEST, read_manifest
+from reportgen.results.schema import SCHEMAS, Rows, to_arrow, to_frame
+from reportgen.results.words import FAILURES
+
+
+class ResultSet(Mapping[str, pd.DataFrame]):
+    """Tables by name (`results["cases"]` or `results.cases`), read on first use. An absent table is empty."""
+
+    def __init__(
+        self, manifest: dict[str, Any], tables: Mapping[str, Rows] | None = None, folder: Path | None = None
+    ) -> None:
+        self.manifest = manifest
+        self.folder = folder
+        self._frames = {name: to_frame(name, to_arrow(name, rows)) for name, rows in (tables or {}).items()}
+
+    @classmethod
+    def read(cls, folder: Path) -> "ResultSet":
+        return cls(read_manifest(folder), folder=folder)
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._frames:
+            self._frames[name] = to_frame(name, self._read_table(name))
+        return self._frames[name]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in SCHEMAS:
+            raise AttributeError(name)
+        return self[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(SCHEMAS)
+
+    def __len__(self) -> int:
+        return len(SCHEMAS)
+
+    def __contains__(self, name: object) -> bool:
+        return name in SCHEMAS
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<ResultSet {self.label}>"
+
+    @property
+    def label(self) -> str:
+        return str(self.manifest["label"])
+
+    @property
+    def series(self) -> str | None:
+        """None for a result set that belongs to no history."""
+        return self.manifest.get("series")
+
+    @property
+    def title(self) -> str:
+        return str(self.manifest.get("title") or self.label)
+
+    @property
+    def device(self) -> dict[str, Any]:
+        return self.manifest.get("device") or {}
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The cases that failed, other than those that the suite expects to."""
+        return self.cases[self.cases.status.isin(FAILURES) & self.cases.expect_failure.isna()]
+
+    def files(self) -> dict[str, bytes]:
+        """The result set as it is stored, by file name."""
+        if self.folder is not None:
+            stored = [self.folder / MANIFEST, *sorted(self.folder.glob("*.parquet"))]
+            return {path.name: path.read_bytes() for path in stored}
+        tables = {name: frame for name, frame in sorted(self._frames.items()) if len(frame)}
+        manifest = json.dumps(self.manifest | {"tables": list(tables)}, indent=2, ensure_ascii=False) + "\n"
+        parquet = {f"{name}.parquet": parquet_bytes(name, frame) for name, frame in tables.items()}
+        return {MANIFEST: manifest.encode(), **parquet}
+
+    def digest(self) -> str:
+        """Tells whether two result sets hold the same data. Predictions are derived, and do not count."""
+        digest = hashlib.sha256()
+        for name, content in self.files().items():
+            if name != "predictions.parquet":
+                digest.update(name.encode() + hashlib.sha256(content).digest())
+        return digest.hexdigest()
+
+    def _read_table(self, name: str) -> pa.Table:
+        empty = SCHEMAS[name].empty_table()
+        if self.folder is None:
+            return empty
+        path = self.folder / f"{name}.parquet"
+        fix = "Restore it from a copy (a book keeps one under data/), or measure again."
+        if not path.exists():
+            if name in self.manifest.get("tables", ()):
+                raise InputError(f"{path} is missing", fix)
+            return empty
+        try:
+            with path.open("rb") as file:
+                return pq.ParquetFile(file, page_checksum_verification=True).read(use_threads=False)
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise InputError(f"{path} is damaged: {error}", fix) from error
+
+
+def parquet_bytes(name: str, rows: Rows) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(to_arrow(name, rows), sink, compression="zstd", write_page_checksum=True)
+    return bytes(sink.getvalue().to_pybytes())

@@ -1,0 +1,74 @@
+"""The result sets under one output folder."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError, suggest
+from reportgen.files import locked, staged_folder
+from reportgen.results.labels import LATEST, check_distinct, check_name
+from reportgen.results.manifest import MANIFEST, moment_of, read_manifest
+from reportgen.results.resultset import ResultSet
+
+log = logging.getLogger(__name__)
+
+
+class Store:
+    def __init__(self, output: str | Path) -> None:
+        self.output = Path(output)
+        self.root = self.output / "results"
+
+    def labels(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob(f"*/{MANIFEST}") if path.parent.name[0] != ".")
+
+    def manifests(self) -> dict[str, dict[str, Any]]:
+        """By folder name, newest first by when they were measured. An unreadable one is passed over with a warning."""
+        found = {}
+        for label in self.labels():
+            try:
+                found[label] = read_manifest(self.root / label)
+            except InputError as error:
+                log.warning("skipped: %s", error.message)
+        return dict(sorted(found.items(), key=lambda item: (moment_of(item[1]["created"]), item[0]), reverse=True))
+
+    def check_free(self, label: str, overwrite: bool) -> None:
+        check_distinct(check_name(label), self.labels())
+        if not overwrite and (self.root / label).exists():
+            raise InputError(f"{self.root / label} already exists", "Choose another --label, or add --overwrite.")
+
+    def unused(self, label: str) -> str:
+        """`label`, or a numbered form of it where that is taken."""
+        candidate, number = label, 1
+        while (self.root / candidate).exists():
+            number += 1
+            candidate = f"{label}-{number}"
+        return candidate
+
+    def save(self, results: ResultSet, overwrite: bool = False) -> ResultSet:
+        files = results.files()
+        with locked(self.output / ".results.lock"):
+            self.check_free(results.label, overwrite)
+            with staged_folder(self.root / results.label) as staging:
+                for name, content in files.items():
+                    with (staging / name).open("wb") as file:
+                        file.write(content)
+                        file.flush()
+                        os.fsync(file.fileno())
+        return ResultSet.read(self.root / results.label)
+
+    def open(self, name: str | Path) -> ResultSet:
+        """A label, `latest`, or the folder of a result set or of a book."""
+        if name == LATEST:
+            newest = next((label for label, manifest in self.manifests().items() if manifest.get("series")), None)
+            if newest is None:
+                raise InputError(f"{self.root} holds no result set", "Make one with `reportgen run SUITE`.")
+            return ResultSet.read(self.root / newest)
+        labelled = [self.root / name, self.output / "site" / "books" / name / "data"] if isinstance(name, str) else []
+        for folder in (*labelled, Path(name), Path(name) / "data"):
+            if os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+                return ResultSet.read(folder)
+        raise InputError(
+            f"no result set {str(name)!r}: it is neither a label in {self.root} nor a folder with a {MANIFEST}",
+            suggest(str(name), self.labels()) or "Make one with `reportgen run SUITE`.",
+        )

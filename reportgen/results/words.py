@@ -1,0 +1,60 @@
+"""The fixed words of the tables, and the identity of a case."""
+
+import json
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    OK = "ok"
+    INCORRECT = "incorrect"
+    UNSUPPORTED = "unsupported"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    OOM = "oom"
+
+
+class Mode(StrEnum):
+    FORWARD = "forward"
+    BACKWARD = "backward"
+    FORWARD_BACKWARD = "forward_backward"
+
+
+FAILURES = (Status.INCORRECT, Status.ERROR, Status.TIMEOUT, Status.CRASHED, Status.OOM)
+MEMORY_LEVELS = ("LDS", "L1", "L2", "L3", "DRAM")  # nearest first
+
+_SEPARATOR = re.compile(r"[%/,=\x00-\x1f]")
+
+
+def case_id(op: str | None, impl: str | None, dtype: str | None, mode: str | None, params: Mapping[str, Any]) -> str:
+    """`op/impl/dtype/mode/params`. Stored results are joined on this, so its form never changes."""
+    pairs = ",".join(f"{_escape(name)}={_escape(param_text(params[name]))}" for name in sorted(params))
+    return "/".join([*(_escape(part) if part else "-" for part in (op, impl, dtype, mode)), pairs or "-"])
+
+
+def param_text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def matches(text: str, patterns: list[str]) -> bool:
+    """Whether any `--filter` picks `text`: each is a piece of it, in any letter case, with `*` for any run."""
+    return not patterns or any(_holds_in_order(text.casefold(), pattern.casefold().split("*")) for pattern in patterns)
+
+
+def _holds_in_order(text: str, pieces: list[str]) -> bool:
+    position = 0
+    for piece in pieces:
+        position = text.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return True
+
+
+def _escape(part: str) -> str:
+    return _SEPARATOR.sub(lambda found: f"%{ord(found[0]):02X}", part)

@@ -1,0 +1,54 @@
+"""A case and what it takes to name one. Workers load this in any environment, so it needs only the standard library."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How one case is measured. None leaves the choice to the device."""
+
+    rounds: int = 5
+    seconds: float = 0.05
+    threads: int | None = None
+    cache: str | None = None
+    timeout: float = 300.0
+    tf32: bool = False
+    cuda_graph: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    case_id: str
+    op: str
+    family: str
+    impl: str
+    dtype: str
+    mode: str
+    params: dict[str, Any]  # every argument of the operator's `inputs`, defaults included
+    settings: Settings = Settings()
+    threshold: float | None = None  # a fraction
+    expect_failure: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Case":
+        return cls(**data | {"settings": Settings(**data["settings"])})
+
+
+@dataclass(frozen=True)
+class OperatorInfo:
+    """What a suite needs to know of an operator, as plain data."""
+
+    name: str
+    family: str
+    required: list[str]  # params without a default
+    optional: dict[str, Any] = field(default_factory=dict)  # params with their defaults
+    impls: list[str] = field(default_factory=lambda: ["eager"])
+    sizes: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # default params, under "cpu" and "gpu"
+    dtypes: list[str] | None = None  # None: any
+    differentiable: bool = True
+    choices: dict[str, list[str]] = field(default_factory=dict)  # the words that a text param may be
+    counts: list[str] = field(default_factory=list)  # params known to be whole numbers of at least 1

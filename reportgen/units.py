@@ -1,0 +1,109 @@
+"""Numbers as people read them. Values are stored in SI units and formatted only here."""
+
+import math
+from enum import StrEnum
+from typing import Any
+
+UNKNOWN = "–"
+
+
+class Unit(StrEnum):
+    TEXT = "text"
+    CODE = "code"  # text that is an identifier: shown in a fixed-width font, and may wrap anywhere
+    COUNT = "count"
+    NUMBER = "number"
+    SECONDS = "seconds"
+    BYTES = "bytes"
+    FLOPS = "flops"
+    PER_SECOND = "per_second"
+    BYTES_PER_SECOND = "bytes_per_second"
+    FLOPS_PER_SECOND = "flops_per_second"
+    OPS_PER_SECOND = "ops_per_second"  # integer arithmetic
+    INTENSITY = "intensity"  # FLOPs per byte
+    PERCENT = "percent"  # 100 is the whole
+    CHANGE = "change"  # a ratio, shown as a signed percentage
+    RATIO = "ratio"
+    WATTS = "watts"
+    JOULES = "joules"
+    HERTZ = "hertz"
+    CELSIUS = "celsius"
+
+    @property
+    def is_text(self) -> bool:
+        return self in (Unit.TEXT, Unit.CODE)
+
+
+SI_SYMBOLS = {
+    Unit.SECONDS: "s",
+    Unit.BYTES: "B",
+    Unit.FLOPS: "FLOP",
+    Unit.PER_SECOND: "op/s",
+    Unit.BYTES_PER_SECOND: "B/s",
+    Unit.FLOPS_PER_SECOND: "FLOP/s",
+    Unit.OPS_PER_SECOND: "OP/s",
+    Unit.WATTS: "W",
+    Unit.JOULES: "J",
+    Unit.HERTZ: "Hz",
+}
+_PREFIXES = {-3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G", 4: "T", 5: "P", 6: "E"}
+
+
+def is_unknown(value: Any) -> bool:
+    """True for None, NaN, an infinity and pandas' nulls."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float) and not math.isfinite(value)
+
+
+def significant(value: float) -> str:
+    """Three significant digits, with an exponent only for the very small and the very large."""
+    rounded = float(f"{value:.3g}")
+    if rounded == 0:
+        return "0"
+    if not 1e-3 <= abs(rounded) < 1e7:
+        return f"{rounded:.2e}"
+    return f"{rounded:,.{max(0, 2 - math.floor(math.log10(abs(rounded))))}f}"
+
+
+def with_prefix(value: float, symbol: str, lowest: int = 0, highest: int = 6) -> str:
+    rounded = float(f"{value:.3g}")
+    power = math.floor(math.log10(abs(rounded)) / 3) if rounded else 0
+    power = min(max(power, lowest), highest)
+    return f"{significant(rounded / 1000.0**power)} {_PREFIXES[power]}{symbol}"
+
+
+def binary_size(size: float) -> str:
+    """A capacity in the units that caches are sold in: 48 KiB."""
+    power = min(int(math.log2(max(size, 1)) // 10), 4)
+    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def format_value(value: Any, unit: Unit) -> str:
+    if is_unknown(value):
+        return UNKNOWN
+    if unit.is_text or isinstance(value, str):
+        return str(value)
+    match unit:
+        case Unit.SECONDS:
+            return with_prefix(value, "s", lowest=-3, highest=0)
+        case Unit.JOULES:
+            return with_prefix(value, "J", lowest=-3)
+        case Unit.BYTES | Unit.FLOPS if value < 1000 and value == int(value):
+            return f"{int(value)} {SI_SYMBOLS[unit]}"
+        case Unit.COUNT:
+            return f"{round(value):,}"
+        case Unit.PERCENT:
+            return f"{value:.2g}%" if 0 < abs(value) < 1 else f"{value:,.{0 if abs(value) >= 10 else 1}f}%"
+        case Unit.CHANGE:
+            return f"{(value - 1) * 100:+,.1f}%"
+        case Unit.RATIO:
+            return f"{significant(value)}×"
+        case Unit.CELSIUS:
+            return f"{value:.0f} °C"
+        case Unit.NUMBER | Unit.INTENSITY:
+            return significant(value)
+    return with_prefix(value, SI_SYMBOLS[unit])
