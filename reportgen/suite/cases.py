@@ -29,6 +29,7 @@ class Case:
     settings: Settings = Settings()
     threshold: float | None = None  # a fraction
     expect_failure: str | None = None
+    id_params: dict[str, Any] = field(default_factory=dict)  # exactly the params that case_id shows
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,0 +1,210 @@
+"""Turn a suite's benchmarks into cases. Everything is checked and counted before the first case is made."""
+
+import itertools
+import logging
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from reportgen.errors import InputError
+from reportgen.results.words import Mode, case_id
+from reportgen.suite.cases import Case, OperatorInfo, Settings
+from reportgen.suite.document import Source
+from reportgen.suite.fields import MAX_ROUNDS
+from reportgen.suite.models import Benchmark
+from reportgen.suite.params import Grid, TextGrid, check_names, check_required, param_names, typed_grid
+from reportgen.suite.problems import Problems, quoted
+from reportgen.suite.reader import Suite
+from reportgen.suite.values import find_word, word_fix
+
+log = logging.getLogger(__name__)
+
+MAX_CASES = 100_000
+_STANDARD_IMPLS = ("eager", "compile", "triton")
+_SETTINGS_IN_ID = ("tf32", "cache", "threads", "cuda_graph")
+
+
+@dataclass(frozen=True)
+class _Block:
+    """The cases of one operator in one benchmark, not yet multiplied out."""
+
+    benchmark: Benchmark
+    source: Source
+    info: OperatorInfo
+    variants: list[tuple[str, str, str]]  # impl, dtype, mode
+    grids: list[Grid]
+
+    def count(self) -> int:
+        return len(self.variants) * sum(math.prod(map(len, grid.values())) for grid in self.grids)
+
+
+def expand(
+    suite: Suite,
+    catalogue: Mapping[str, OperatorInfo],
+    device_kind: Literal["cpu", "gpu"],
+    *,
+    rounds: int | None = None,
+    missing_ok: bool = False,
+) -> list[Case]:
+    """The suite's cases on this kind of device, in the order written, each once.
+
+    `rounds` overrides every case's rounds. `missing_ok` passes over the operators, impls and params that the
+    catalogue lacks, as that of an older version may.
+    """
+    if rounds is not None and not 1 <= rounds <= MAX_ROUNDS:
+        raise InputError(f"cannot measure {rounds} rounds", f"Use from 1 to {MAX_ROUNDS:,}.")
+    planner = _Planner(catalogue, device_kind, missing_ok)
+    blocks = [block for benchmark, source in suite.benchmarks for block in planner.blocks(benchmark, source)]
+    planner.problems.raise_any()
+
+    cases: dict[str, Case] = {}
+    warned: set[str] = set()
+    for block in blocks:
+        if block.benchmark.when not in (None, device_kind):
+            continue
+        settings = replace(suite.settings, **block.benchmark.measure.given())
+        for case in _cases(block, replace(settings, rounds=rounds or settings.rounds)):
+            if cases.setdefault(case.case_id, case) != case and (place := str(block.source)) not in warned:
+                warned.add(place)
+                log.warning("%s: %s is listed earlier with other settings, and those are used.", place, case.case_id)
+    return list(cases.values())
+
+
+class _Planner:
+    def __init__(self, catalogue: Mapping[str, OperatorInfo], device_kind: str, missing_ok: bool) -> None:
+        self.problems = Problems()
+        self._catalogue = catalogue
+        self._device_kind = device_kind
+        self._missing_ok = missing_ok
+        self._families = sorted({info.family for info in catalogue.values()})
+        self._impls = _impls_of(list(catalogue.values()))
+        self._counts = {"cpu": 0, "gpu": 0}
+
+    def blocks(self, benchmark: Benchmark, source: Source) -> Iterator[_Block]:
+        named = self._operators(benchmark, source)
+        operators = [self._catalogue[name] for name in named]
+        impls = self._known_impls(benchmark, source, operators)
+        grids = _text_grids(benchmark, source)
+        # After a mistyped name, neither unknown params nor missing ones are news.
+        ops_known = all(self._is_op(name) for name in benchmark.op)
+        well_named = [
+            self._missing_ok or not ops_known or check_names(grid, operators, place, self.problems)
+            for grid, place in grids
+        ]
+        kind = benchmark.when or self._device_kind
+        kept = False
+        for info in operators:
+            variants = _variants(benchmark, info, impls, keep_all=named[info.name])
+            if impls and not variants:
+                continue
+            kept = True
+            self._check_id_clash(benchmark, source, info)
+            for grid, place in itertools.compress(grids, well_named):
+                check_required(grid, info, place, self.problems)
+            typed = [typed_grid(grid, info, place, self.problems) for grid, place in grids]
+            block = _Block(benchmark, source, info, variants, typed or self._default_grids(info, kind, source))
+            self._count(block, kind)
+            yield block
+        if not kept and ops_known and not self._missing_ok:
+            log.warning("%s: no operator of the family has this impl, dtype and mode, so it gives no case.", source)
+
+    def _is_op(self, text: str) -> bool:
+        return find_word(text, [*self._catalogue, *self._families]) is not None
+
+    def _operators(self, benchmark: Benchmark, source: Source) -> dict[str, bool]:
+        """Each operator's name, and whether the benchmark names it rather than its family."""
+        named: dict[str, bool] = {}
+        for index, text in enumerate(benchmark.op):
+            if name := find_word(text, self._catalogue):
+                named[name] = True
+            elif family := find_word(text, self._families):
+                for member in sorted(name for name, info in self._catalogue.items() if info.family == family):
+                    named.setdefault(member, False)
+            elif not self._missing_ok:
+                fix = f"{word_fix(text, [*sorted(self._catalogue), *self._families])} See `reportgen list`."
+                self.problems.add(str(source.at("op", index)), f"no operator or family {quoted(text)}", fix.strip())
+        return named
+
+    def _known_impls(self, benchmark: Benchmark, source: Source, operators: list[OperatorInfo]) -> list[str]:
+        own = _impls_of(operators)
+        impls = []
+        for index, text in enumerate(benchmark.impl):
+            if impl := find_word(text, own) or find_word(text, self._impls):
+                impls.append(impl)
+            elif not self._missing_ok and operators:
+                self.problems.add(str(source.at("impl", index)), f"no impl {quoted(text)}", word_fix(text, own))
+        return list(dict.fromkeys(impls))
+
+    def _default_grids(self, info: OperatorInfo, kind: str, source: Source) -> list[Grid]:
+        sizes = info.sizes.get(kind)
+        if not sizes and info.required:
+            fix = f"Add `params: {{{', '.join(f'{name}: …' for name in info.required)}}}`."
+            self.problems.add(str(source), f"{info.name} has no default sizes for a {kind.upper()}", fix)
+        return [{name: [value] for name, value in size.items()} for size in sizes or [{}]]
+
+    def _check_id_clash(self, benchmark: Benchmark, source: Source, info: OperatorInfo) -> None:
+        for name in _id_settings(benchmark):
+            if name in param_names(info):
+                message = f"{name} is also a param of {info.name}, and a case_id cannot hold both"
+                fix = "Rename the param, or move the setting to the suite's own `measure`."
+                self.problems.add(str(source.at("measure", name)), message, fix)
+
+    def _count(self, block: _Block, kind: str) -> None:
+        self._counts[kind] += block.count()
+        if self._counts[kind] > MAX_CASES:
+            message = f"this brings the suite to {self._counts[kind]:,} cases, over the limit of {MAX_CASES:,}"
+            fix = "The lists of a grid multiply. Shorten them, or list the combinations that matter under `cases`."
+            self.problems.add(str(block.source), message, fix)
+            self.problems.raise_any()
+
+
+def _impls_of(operators: list[OperatorInfo]) -> list[str]:
+    return list(dict.fromkeys([*(impl for info in operators for impl in info.impls), *_STANDARD_IMPLS]))
+
+
+def _text_grids(benchmark: Benchmark, source: Source) -> list[tuple[TextGrid, Source]]:
+    if benchmark.cases:
+        return [(grid, source.at("cases", index)) for index, grid in enumerate(benchmark.cases)]
+    return [(benchmark.params, source.at("params"))] if benchmark.params else []
+
+
+def _variants(benchmark: Benchmark, info: OperatorInfo, impls: list[str], keep_all: bool) -> list[tuple[str, str, str]]:
+    """A named operator keeps even what it cannot do, so that the book says `unsupported`."""
+    return [
+        (impl, dtype, mode)
+        for impl, dtype, mode in itertools.product(impls, benchmark.dtype, benchmark.mode)
+        if keep_all
+        or (
+            impl in info.impls
+            and (info.dtypes is None or dtype in info.dtypes)
+            and (info.differentiable or mode == Mode.FORWARD)
+        )
+    ]
+
+
+def _id_settings(benchmark: Benchmark) -> dict[str, Any]:
+    return {name: value for name, value in benchmark.measure.given().items() if name in _SETTINGS_IN_ID}
+
+
+def _cases(block: _Block, settings: Settings) -> Iterator[Case]:
+    info, benchmark = block.info, block.benchmark
+    id_settings = _id_settings(benchmark)
+    for (impl, dtype, mode), grid in itertools.product(block.variants, block.grids):
+        for point in itertools.product(*grid.values()):
+            given = dict(zip(grid, point, strict=True))
+            shown = {name: value for name, value in given.items() if (name, value) not in info.optional.items()}
+            id_params = dict(sorted((shown | id_settings).items()))
+            yield Case(
+                case_id=case_id(info.name, impl, dtype, mode, id_params),
+                op=info.name,
+                family=info.family,
+                impl=impl,
+                dtype=dtype,
+                mode=mode,
+                params=given | {name: default for name, default in info.optional.items() if name not in given},
+                settings=settings,
+                threshold=benchmark.threshold,
+                expect_failure=benchmark.expect_failure,
+                id_params=id_params,
+            )

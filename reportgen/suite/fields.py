@@ -1,0 +1,104 @@
+"""The types of a suite's keys: how each is read from text, and how the JSON Schema describes it."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, GetPydanticSchema, WithJsonSchema
+
+from reportgen.dtypes import ITEM_SIZES
+from reportgen.results.words import MEMORY_LEVELS, Mode
+from reportgen.suite import values
+from reportgen.suite.problems import BadValueError, quoted
+
+MAX_ROUNDS = 1000
+MAX_THREADS = 4096
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_MODES = [mode.value for mode in Mode]
+_Item = TypeVar("_Item")
+
+
+def _parsed(parse: Callable[[str], Any]) -> BeforeValidator:
+    def validate(value: Any) -> Any:
+        if value is None:
+            raise BadValueError("a value is missing", "Write one, or remove the entry.")
+        if isinstance(value, dict):
+            raise BadValueError("expected one value, not a map", "If it is text that holds `: `, put it in quotes.")
+        if isinstance(value, list):
+            raise BadValueError("expected one value, not a list", "Remove the brackets, or quote it if it is text.")
+        if _CONTROL.search(value):
+            raise BadValueError(f"{quoted(value)} holds a control character", "Use single quotes around a backslash.")
+        return parse(value)
+
+    return BeforeValidator(validate)
+
+
+def _word(noun: str, words: Iterable[str]) -> BeforeValidator:
+    return _parsed(partial(values.parse_word, words=words, noun=noun))
+
+
+def _shown_as(*types: str, **keywords: Any) -> WithJsonSchema:
+    return WithJsonSchema({"type": list(types) if len(types) > 1 else types[0], **keywords})
+
+
+def _name(text: str) -> str:
+    if not text.strip():
+        raise BadValueError("the name is empty", "Write one, or remove the entry.")
+    return text.strip()
+
+
+def _package(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", text.strip()):
+        raise BadValueError(f"{quoted(text)} is not a package's name", "Write names alone, as in [numpy, my_library].")
+    return text.strip()
+
+
+def _param_name(text: str) -> str:
+    if not text.isidentifier():
+        fix = "Write `name: value` with a space after the colon, several values as [1, 2], and no comma in a number."
+        raise BadValueError(f"{quoted(text)} is not a param's name", fix)
+    return text
+
+
+def _reason(text: str) -> str | None:
+    word = text.strip().lower()
+    if word in ("", "false", "no", "off"):
+        return None
+    return "expected to fail" if word in ("true", "yes", "on") else text.strip()
+
+
+def _one_or_list(schema: Any, handler: Any) -> dict[str, Any]:
+    as_list = handler(schema)
+    return {"anyOf": [as_list["items"], as_list]}
+
+
+_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_ONE_OR_LIST = GetPydanticSchema(get_pydantic_json_schema=_one_or_list)
+
+Many = Annotated[list[_Item], _AS_LIST, _ONE_OR_LIST]
+Some = Annotated[list[_Item], Field(min_length=1), _AS_LIST, _ONE_OR_LIST]
+Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
+
+Text = Annotated[str, _parsed(str), _shown_as("string", "number", "boolean")]
+Name = Annotated[str, _parsed(_name), _shown_as("string")]
+Package = Annotated[str, _parsed(_package), _shown_as("string")]
+Reason = Annotated[str | None, _parsed(_reason), _shown_as("string", "boolean")]
+Flag = Annotated[bool, _parsed(values.parse_flag)]
+Rounds = Annotated[int, _parsed(partial(values.parse_count, most=MAX_ROUNDS)), _shown_as("integer", minimum=1)]
+Threads = Annotated[int, _parsed(partial(values.parse_count, most=MAX_THREADS)), _shown_as("integer", minimum=1)]
+Duration = Annotated[float, _parsed(values.parse_duration), _shown_as("number", "string", exclusiveMinimum=0)]
+Threshold = Annotated[float, _parsed(values.parse_threshold), _shown_as("number", "string", exclusiveMaximum=1)]
+Bandwidth = Annotated[float, _parsed(values.parse_bandwidth), _shown_as("number", "string", examples=["3.35 TB/s"])]
+Rate = Annotated[float, _parsed(values.parse_compute_rate), _shown_as("number", "string", examples=["67 TFLOP/s"])]
+Device = Annotated[str, _parsed(values.parse_device), _shown_as("string", examples=["auto", "cpu", "cuda", "cuda:1"])]
+Dtype = Annotated[str, _parsed(values.parse_dtype), _shown_as("string", examples=list(ITEM_SIZES))]
+RoofDtype = Annotated[str, _parsed(values.parse_roof_dtype), _shown_as("string", examples=[*ITEM_SIZES, "tf32"])]
+Level = Annotated[str, _parsed(values.parse_level), _shown_as("string", enum=[*MEMORY_LEVELS, "HBM"])]
+ModeName = Annotated[str, _word("mode", _MODES), _shown_as("string", enum=_MODES)]
+Cache = Annotated[str, _word("cache state", ["warm", "cold"]), _shown_as("string", enum=["warm", "cold"])]
+DeviceKind = Annotated[str, _word("kind of device", ["cpu", "gpu"]), _shown_as("string", enum=["cpu", "gpu"])]
+
+# Values stay text until the operator, which gives them their type, is known.
+Grid = dict[Annotated[str, AfterValidator(_param_name)], Some[Text] | None]

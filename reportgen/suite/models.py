@@ -1,0 +1,176 @@
+"""The keys of a suite file. Their docstrings are what editors show, through the JSON Schema."""
+
+from collections import Counter
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
+
+from reportgen.dtypes import canonical_dtype
+from reportgen.results.words import MEMORY_LEVELS
+from reportgen.suite import fields
+from reportgen.suite.fields import Distinct, Many, Some
+from reportgen.suite.problems import BadValueError
+from reportgen.suite.values import parse_flag
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_key_means_default(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+    def given(self) -> dict[str, Any]:
+        """The keys that the file sets."""
+        return {key: value for key, value in self if key in self.model_fields_set}
+
+
+class Measure(Section):
+    """How cases are measured."""
+
+    rounds: fields.Rounds | None = None
+    """Fresh worker processes that each time every case."""
+    seconds: fields.Duration | None = None
+    """Timing per case and round: 0.05 or 50ms."""
+    threads: fields.Threads | None = None
+    """CPU threads."""
+    cache: fields.Cache | None = None
+    """Whether inputs stay in the caches between calls. Default: warm on a CPU, cold on a GPU."""
+    timeout: fields.Duration | None = None
+    """The longest that one step of an impl may take, its first call included."""
+    tf32: fields.Flag | None = None
+    """Let float32 matrix work use TF32."""
+    cuda_graph: fields.Flag | None = None
+    """Time the replay of a captured graph."""
+
+
+class Benchmark(Section):
+    """Cases: every combination of op, impl, dtype, mode and params."""
+
+    op: Some[fields.Name]
+    """Operators or families. `reportgen list` shows them."""
+    impl: Some[fields.Name] = ["eager"]
+    """eager, compile, triton, or a plugin's."""
+    dtype: Annotated[Some[fields.Dtype], Distinct] = ["float32"]
+    """torch's names, or short ones such as fp32 and bf16."""
+    mode: Annotated[Some[fields.ModeName], Distinct] = ["forward"]
+    """backward is that pass alone; forward_backward is both."""
+    params: fields.Grid | None = None
+    """A grid: each param has one value or a list. Default: the operator's own sizes."""
+    cases: Some[fields.Grid] | None = None
+    """A list of grids, in place of params."""
+    when: fields.DeviceKind | None = None
+    """Measure these cases only on this kind of device."""
+    measure: Measure = Measure()
+    """Settings for these cases only."""
+    threshold: fields.Threshold | None = None
+    """The smallest change that counts in a comparison: 2% or 0.02."""
+    expect_failure: fields.Reason = None
+    """Why these cases may fail without failing the run."""
+
+    @model_validator(mode="after")
+    def _params_or_cases(self) -> "Benchmark":
+        if self.params and self.cases:
+            raise BadValueError("both `params` and `cases` are given", "Move the params into `cases`, as an item.")
+        return self
+
+
+def _refuse_repeats(names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise BadValueError(f"{name} is given twice, under two names", "Keep one.")
+
+
+class Datasheet(Section):
+    """The maker's peaks, for a second percentage beside that of the measured roof."""
+
+    LDS: fields.Bandwidth | None = None
+    L1: fields.Bandwidth | None = None
+    L2: fields.Bandwidth | None = None
+    L3: fields.Bandwidth | None = None
+    DRAM: fields.Bandwidth | None = None
+    HBM: fields.Bandwidth | None = None
+    """Another name for DRAM."""
+    vector: dict[fields.RoofDtype, fields.Rate] = {}
+    """The peak of the vector units, by dtype."""
+    matrix: dict[fields.RoofDtype, fields.Rate] = {}
+    """The dense peak of the matrix units, by dtype."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _levels_in_any_case(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        keys = [key.upper() if key.upper() in cls.model_fields else key for key in data]
+        _refuse_repeats(["DRAM" if key == "HBM" else key for key in keys])
+        return dict(zip(keys, data.values(), strict=True))
+
+    @field_validator("vector", "matrix", mode="before")
+    @classmethod
+    def _one_peak_a_dtype(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            _refuse_repeats([canonical_dtype(key) or key.strip().lower() for key in data])
+        return data
+
+    def bandwidths(self) -> dict[str, float]:
+        peaks = dict(self) | {"DRAM": self.DRAM or self.HBM}
+        return {level: peaks[level] for level in MEMORY_LEVELS if peaks[level]}
+
+    def compute_rates(self) -> dict[str, dict[str, float]]:
+        return {unit: dict(peaks) for unit, peaks in (("vector", self.vector), ("matrix", self.matrix)) if peaks}
+
+
+class Roofline(Section):
+    """Which roofs the book shows."""
+
+    dtypes: Annotated[Some[fields.RoofDtype], Distinct] | None = None
+    """The dtypes of the compute roofs. Default: all that the device has."""
+    levels: Annotated[Some[fields.Level], Distinct] | None = None
+    """The memory levels. Default: all that the device has."""
+    datasheet: Datasheet = Datasheet()
+
+    def datasheet_rows(self) -> list[dict[str, Any]]:
+        """The datasheet's peaks as rows of the `roofs` table."""
+        roofs: list[tuple[str, str, str | None, float]] = [
+            ("memory", level, None, value) for level, value in self.datasheet.bandwidths().items()
+        ]
+        for unit, peaks in self.datasheet.compute_rates().items():
+            roofs += [("compute", unit, dtype, value) for dtype, value in peaks.items()]
+        shared = {"capacity_bytes": None, "source": "datasheet", "method": "given in the suite"}
+        return [dict(zip(("kind", "name", "dtype", "value"), roof, strict=True)) | shared for roof in roofs]
+
+
+def _roofline_switch(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value
+    try:
+        return {} if parse_flag(str(value)) else None
+    except BadValueError:
+        raise BadValueError(
+            "expected true, false or a map", "Write true, false, or a map such as {levels: [L2, DRAM]}."
+        ) from None
+
+
+class SuiteFile(Section):
+    """What reportgen measures."""
+
+    title: fields.Text | None = None
+    """The book's title. Default: from the file's name."""
+    device: fields.Device = "auto"
+    """auto, cpu, cuda or cuda:N."""
+    measure: Measure = Measure()
+    include: Many[fields.Name] = []
+    """Other suite files, relative to this one."""
+    plugins: Many[fields.Name] = []
+    """Python files that define operators or impls, relative to this file."""
+    track: Many[fields.Package] = []
+    """Packages whose versions the manifest records."""
+    roofline: Annotated[Roofline | None, BeforeValidator(_roofline_switch, json_schema_input_type=bool | Roofline)] = (
+        Roofline()
+    )
+    """Whether to measure the device's roofs, or which to show. Default: true."""
+    benchmarks: Many[Benchmark] = []
+    """What to measure."""

@@ -1,0 +1,73 @@
+"""A benchmark's params, typed and checked for one operator."""
+
+from typing import Any
+
+from reportgen.suite import values
+from reportgen.suite.cases import OperatorInfo
+from reportgen.suite.document import Source
+from reportgen.suite.problems import BadValueError, Problems, quoted
+
+TextGrid = dict[str, list[str] | None]
+Grid = dict[str, list[Any]]
+
+
+def param_names(info: OperatorInfo) -> list[str]:
+    return [*info.required, *info.optional]
+
+
+def check_names(grid: TextGrid, operators: list[OperatorInfo], place: Source, problems: Problems) -> bool:
+    """Whether each param is known to at least one of the operators."""
+    known = dict.fromkeys(name for info in operators for name in param_names(info))
+    unknown = [name for name in grid if name not in known]
+    owner = f"{operators[0].name} has no" if len(operators) == 1 else "none of these operators has a"
+    for name in unknown:
+        fix = values.word_fix(name, known) or "Remove it: there are no params to set."
+        problems.add(str(place.at(name)), f"{owner} param {quoted(name)}", fix)
+    return not unknown
+
+
+def check_required(grid: TextGrid, info: OperatorInfo, place: Source, problems: Problems) -> None:
+    if missing := [name for name in info.required if not grid.get(name)]:
+        fix = f"Add {', '.join(f'`{name}: …`' for name in missing)}"
+        fix += ", or give no params to use its default sizes." if info.sizes else "."
+        problems.add(str(place), f"{info.name} needs a value for {', '.join(missing)}", fix)
+
+
+def typed_grid(grid: TextGrid, info: OperatorInfo, place: Source, problems: Problems) -> Grid:
+    """The params that this operator knows, each with its distinct values."""
+    typed: Grid = {}
+    for name in param_names(info):
+        distinct: dict[str, Any] = {}
+        for index, text in enumerate(grid.get(name) or []):
+            try:
+                value = _typed(name, text, info)
+                distinct.setdefault(repr(value), value)  # by repr, since True == 1
+            except BadValueError as error:
+                problems.add(str(place.at(name, index)), f"param {name}: {error.message}", error.fix)
+        if distinct:
+            typed[name] = list(distinct.values())
+    return typed
+
+
+def _typed(name: str, text: str, info: OperatorInfo) -> Any:
+    if name in info.counts:
+        return values.parse_count(text)
+    if name in info.choices:
+        return values.parse_word(text, info.choices[name], "choice")
+    match info.optional.get(name):
+        case bool():
+            return values.parse_flag(text)
+        case int():
+            return values.parse_whole(text)
+        case float():
+            return values.parse_real(text)
+        case str():
+            return text
+    value = values.parse_untyped(text)
+    if isinstance(value, str) and all(values.is_number(part) for part in value.split(",")):
+        fix = "Write one number with no commas, or several as a list: [256, 1024]."
+        raise BadValueError(f"{quoted(text)} could be one number or several", fix)
+    if name in info.required and type(value) is int and value < 1:
+        fix = f"A size is at least 1. If {name} is no size, give it a default in the operator's `inputs`."
+        raise BadValueError(f"{quoted(text)} is less than 1", fix)
+    return value

@@ -1,0 +1,73 @@
+"""Check one file against the models, and put pydantic's findings in the suite's own words."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from reportgen.errors import suggest
+from reportgen.suite.document import Source
+from reportgen.suite.models import Benchmark, Datasheet, Measure, Roofline, Section, SuiteFile
+from reportgen.suite.problems import BadValueError, Problems, quoted
+
+# Each section by the key that holds it.
+_SECTIONS: dict[str, type[Section]] = {
+    "": SuiteFile,
+    "benchmarks": Benchmark,
+    "measure": Measure,
+    "roofline": Roofline,
+    "datasheet": Datasheet,
+}
+_EXAMPLES = {
+    "": "benchmarks: [{op: mm}]",
+    "benchmarks": "- op: mm",
+    "measure": "measure: {rounds: 5}",
+    "datasheet": "datasheet: {DRAM: 3.35 TB/s}",
+    "params": "params: {m: [256, 1024], n: 1024}",
+    "cases": "cases: [{m: 256, n: 64}, {m: 1024, n: 128}]",
+    "vector": "vector: {float32: 67 TFLOP/s}",
+    "matrix": "matrix: {bfloat16: 989 TFLOP/s}",
+}
+
+
+def validate(source: Source, problems: Problems) -> SuiteFile | None:
+    try:
+        return SuiteFile.model_validate(source.node.plain())
+    except ValidationError as error:
+        findings = [(source.at(*found["loc"]), found) for found in error.errors(include_url=False)]
+    for place, found in sorted(findings, key=lambda pair: pair[0].node.line):
+        problems.add(str(place), *_describe(found))
+    return None
+
+
+def _describe(found: Any) -> tuple[str, str]:
+    keys = [step for step in found["loc"] if isinstance(step, str)]
+    if keys[-1:] == ["[key]"]:
+        keys = keys[:-2]
+    parent, key = ["", "", *keys][-2:]
+    match found["type"]:
+        case "value_error" if isinstance(error := found["ctx"]["error"], BadValueError):
+            return f"{key}: {error.message}", error.fix
+        case "extra_forbidden":
+            return f"unknown key {quoted(key)}", _unknown_key_fix(key, parent)
+        case "missing":
+            return f"this benchmark has no `{key}`", "Name an operator or a family, as in `op: mm`."
+        case "too_short":
+            return f"{key}: the list is empty", "Give it a value, or remove the key."
+        case "model_type" | "dict_type" if key in _EXAMPLES:
+            fix = f"Write it like `{_EXAMPLES[key]}`, with a space after each colon."
+            if key == "params" and isinstance(found["input"], list):
+                fix = "For a list of maps, write `cases` in place of `params`."
+            return f"{key or 'the suite'}: expected a map of keys and values", fix
+    return f"{key}: {found['msg']}", "See docs/suite.md."
+
+
+def _unknown_key_fix(key: str, parent: str) -> str:
+    if ":" in key:
+        return "Put a space after the colon."
+    for home, section in _SECTIONS.items():
+        if key in section.model_fields:
+            return f"It belongs under `{home}`." if home else "It belongs at the top level, with no indentation."
+    fix = suggest(key, _SECTIONS[parent].model_fields)
+    if parent == "benchmarks" and fix.startswith("Choose"):
+        return f"{fix} An operator's params go under `params`."
+    return fix
