@@ -1,0 +1,30 @@
+"""How widely each case's samples lie about its time."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+Item = TypeVar("Item")
+
+
+def relative_samples(samples: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """`case_id, round, ratio`: each sample over its case's time, by the clock that gave that time."""
+    times = cases[cases.seconds > 0].drop_duplicates("case_id").set_index("case_id").seconds
+    samples = samples[np.isfinite(samples.seconds) & (samples.seconds > 0) & samples.case_id.isin(times.index)]
+    by_device = samples.clock.isin(["device"])
+    samples = samples[by_device | ~samples.case_id.isin(samples.case_id[by_device].unique())]
+    ratio = samples.seconds / samples.case_id.map(times).astype(float)
+    return pd.DataFrame({"case_id": samples.case_id, "round": samples["round"].fillna(0), "ratio": ratio})
+
+
+def spread_percent(relative: pd.DataFrame) -> pd.Series:
+    """By case, the interquartile range of its samples as a percentage of its time. One sample has no spread."""
+    ratios = relative.groupby("case_id").ratio
+    return (100 * (ratios.quantile(0.75) - ratios.quantile(0.25))).where(ratios.size() > 1)
+
+
+def thinned(ordered: Sequence[Item], most: int) -> list[Item]:
+    """At most `most` of the items, evenly spaced, with the first and the last."""
+    return [ordered[round(rank)] for rank in np.linspace(0, len(ordered) - 1, min(most, len(ordered)))]

@@ -1,0 +1,38 @@
+"""A result set as a book."""
+
+from collections.abc import Callable, Sequence
+
+from reportgen.analysis.roofs import choose_levels, memory_name
+from reportgen.book import method, operators, roofline, summary
+from reportgen.book.blocks import Book, Chapter
+from reportgen.book.source import Source, suite_choice
+from reportgen.errors import InputError
+from reportgen.results.resultset import ResultSet
+from reportgen.results.words import MEMORY_LEVELS
+
+# In the book's order. Each gives None when it has nothing to show.
+CHAPTERS: list[Callable[[Source], Chapter | None]] = [
+    summary.chapter,
+    roofline.chapter,
+    operators.chapter,
+    method.chapter,
+]
+
+
+def make_book(
+    results: ResultSet, *, levels: Sequence[str] | None = None, top: int | None = None, filters: Sequence[str] = ()
+) -> Book:
+    """`levels` chooses the rooflines' memory roofs. `top` and `filters` narrow their points."""
+    if top is not None and top < 1:
+        raise InputError(f"--top {top} would show nothing", "Give a number from 1 up.")
+    chosen = choose_levels(levels or suite_choice(results, "levels") or MEMORY_LEVELS, memory_name(results))
+    source = Source(results, chosen, top, list(filters))
+    return Book(
+        title=results.title,
+        label=results.label,
+        series=results.series,
+        created=results.manifest["created"],
+        device=str(results.device.get("name") or "Unnamed device"),
+        chapters=tuple(filter(None, (write(source) for write in CHAPTERS))),
+        cover=summary.headlines(source),
+    )

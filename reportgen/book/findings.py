@@ -1,0 +1,131 @@
+"""The summary's findings, as sentences that link to their cases."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reportgen.analysis.roofline import OVERHEAD_PERCENT, Bound
+from reportgen.book.blocks import Link, Sentence
+from reportgen.book.names import Case, operator_of
+from reportgen.book.source import Source
+from reportgen.book.words import bound_words, case_link, compute_unit, joined, percent_words
+from reportgen.units import Unit, format_value, plural
+
+NEAR_ROOF_PERCENT = 80
+MOST_LAGGARDS = 3
+WIDE_INTERVAL = 1.5  # its high end over its low end
+SLOW_FIRST_CALL_SECONDS = 1.0
+
+
+def findings(source: Source) -> Iterator[Sentence]:
+    for find in (_standing, _furthest_below, _nearest, _call_overhead, _above_roof, _slow_start, _doubts):
+        yield from find(source)
+
+
+def _standing(source: Source) -> Iterator[Sentence]:
+    rated, timed = source.rated, source.timed
+    if len(timed) == 1:
+        yield ("The only timed case, ", case_link(timed[0]), f", takes {_time(timed[0])} a call.")
+    elif not rated:
+        quickest, slowest = (pick(timed, key=lambda case: case["seconds"]) for pick in (min, max))
+        yield ("The longest call is ", case_link(slowest), f", at {_time(slowest)}.")
+        yield ("The shortest is ", case_link(quickest), f", at {_time(quickest)}.")
+    elif len(rated) > 1:
+        near = sum(case["percent_of_roof"] >= NEAR_ROOF_PERCENT for case in rated)
+        words = {Bound.MEMORY: "memory bandwidth", Bound.COMPUTE: "compute", Bound.CALL_OVERHEAD: "call overhead"}
+        counts = Counter(case["bound"] for case in rated).most_common()
+        limits = joined([f"{words[bound]} for {count:,}" for bound, count in counts])
+        yield (
+            f"{f'{near:,}' if near else 'None'} of {len(rated):,} cases {'reaches' if near < 2 else 'reach'} "
+            f"{NEAR_ROOF_PERCENT}% of the {source.roof_word} or more. The limit is {limits}: see the ",
+            Link("rooflines", "roofline.html"),
+            ".",
+        )
+    if source.roofs and (unrated := len(timed) - len(rated)):
+        yield (
+            f"{plural(unrated, 'timed case has', 'timed cases have')} no % of {source.roof_word}. ",
+            Link("The roofline chapter", "roofline.html#not-plotted"),
+            " says why.",
+        )
+
+
+def _furthest_below(source: Source) -> Iterator[Sentence]:
+    """One case for each of the worst operators, so that a grid of one does not fill the list."""
+    worst: dict[str, Case] = {}
+    for case in sorted(source.rated, key=lambda case: case["percent_of_roof"]):
+        if case["bound"] != Bound.CALL_OVERHEAD and case["percent_of_roof"] < OVERHEAD_PERCENT:
+            worst.setdefault(operator_of(case), case)
+    for place, case in enumerate(list(worst.values())[:MOST_LAGGARDS]):
+        opening = "Also far below: " if place else f"Furthest below its {source.roof_word}: "
+        yield (opening, case_link(case), _standing_of(case, source))
+
+
+def _nearest(source: Source) -> Iterator[Sentence]:
+    fair = [case for case in source.rated if not case["roof_warning"] and case["percent_of_roof"] >= OVERHEAD_PERCENT]
+    if fair:
+        best = max(fair, key=lambda case: case["percent_of_roof"])
+        yield (f"Nearest its {source.roof_word}: ", case_link(best), _standing_of(best, source))
+
+
+def _call_overhead(source: Source) -> Iterator[Sentence]:
+    if small := [case for case in source.rated if case["bound"] == Bound.CALL_OVERHEAD]:
+        floor = format_value(source.results.manifest["call_overhead_seconds"], Unit.SECONDS)
+        yield (
+            *_count_and_example(small, small[0], "is", "are"),
+            f" so small that the call itself (at least {floor}) sets the time. Batching or fusing such calls would "
+            "help more than a faster kernel.",
+        )
+
+
+def _above_roof(source: Source) -> Iterator[Sentence]:
+    if above := [case for case in source.rated if case["roof_warning"]]:
+        highest = max(above, key=lambda case: case["percent_of_roof"])
+        yield (
+            *_count_and_example(above, highest, "stands", "stand"),
+            f" above the {source.roof_word}, at {'up to ' * (len(above) > 1)}{percent_words(highest)}. Either the roof "
+            "is too low or the work is overcounted: the case's row gives the likely cause.",
+        )
+
+
+def _slow_start(source: Source) -> Iterator[Sentence]:
+    slow = [
+        case
+        for case in source.timed
+        if (case["first_call_seconds"] or 0) > max(SLOW_FIRST_CALL_SECONDS, 10 * case["seconds"])
+    ]
+    if slow:
+        case = max(slow, key=lambda case: case["first_call_seconds"])
+        first = format_value(case["first_call_seconds"], Unit.SECONDS)
+        yield ("Slowest to start: ", case_link(case), f" takes {first} on its first call, and {_time(case)} once warm.")
+
+
+def _doubts(source: Source) -> Iterator[Sentence]:
+    ranged = [case for case in source.timed if case["seconds_low"] and case["seconds_high"]]
+    if not ranged:
+        yield "No time has an interval, which takes several rounds. Do not read much into small differences."
+    elif wide := sum(case["seconds_high"] > WIDE_INTERVAL * case["seconds_low"] for case in ranged):
+        yield (
+            f"{plural(wide, 'time is', 'times are')} rough: the top of the 95% interval is over {WIDE_INTERVAL} times "
+            "its bottom. More rounds or a quieter machine would narrow it."
+        )
+
+
+def _count_and_example(cases: list[Case], example: Case, one: str, many: str) -> tuple[str | Link, ...]:
+    if len(cases) == 1:
+        return "One case, ", case_link(example), f", {one}"
+    return f"{len(cases):,} cases, such as ", case_link(example), f", {many}"
+
+
+def _standing_of(case: Case, source: Source) -> str:
+    by_compute = case["bound"] == Bound.COMPUTE
+    rate = case["flops_per_second" if by_compute else "bytes_per_second"]
+    unit = compute_unit(case["arithmetic"]) if by_compute else Unit.BYTES_PER_SECOND
+    allowed = format_value(100 * rate / case["percent_of_roof"], unit)
+    limit = f"the {bound_words(case, source)} roof" if by_compute else bound_words(case, source)
+    estimate = " Its work is estimated." if case["estimated"] else ""
+    return (
+        f", at {percent_words(case)}. It reaches {format_value(rate, unit)} where {limit} allows {allowed}.{estimate}"
+    )
+
+
+def _time(case: Case) -> str:
+    return format_value(case["seconds"], Unit.SECONDS)

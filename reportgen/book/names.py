@@ -1,0 +1,118 @@
+"""Short names for cases and kernels."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from reportgen.results.words import Mode, param_text
+
+Case = dict[str, Any]  # a row of the rated cases, with None for null
+
+_WORD = re.compile(r"[\W_]{0,4}[^\W_]{1,16}|.", re.DOTALL)
+_PARTS = ("impl", "dtype", "mode")
+
+
+def parse_params(text: str | None) -> dict[str, Any]:
+    try:
+        params = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        params = None
+    return params if isinstance(params, dict) else {"params": text}
+
+
+def params_label(params: Mapping[str, Any]) -> str:
+    """`m=n=1024 k=64`: sizes that are equal are said once."""
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for name, value in params.items():
+        groups["" if is_number(value) and len(name) == 1 else name, param_text(value)].append(name)
+    return " ".join("=".join([*names, value]) for (_, value), names in groups.items())
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def operator_of(case: Case) -> str:
+    return str(case["op"] or case["case_id"])
+
+
+def variant(case: Case, parts: Collection[str] = _PARTS) -> list[str]:
+    """A case's impl, dtype and mode, less the two that go without saying."""
+    return [case[part] for part in parts if case[part] not in (None, "eager", Mode.FORWARD)]
+
+
+def case_name(case: Case) -> str:
+    """A case in a sentence."""
+    name = " ".join([clipped(operator_of(case), 60), *variant(case)])
+    return f"{name} ({clipped(params_label(case['sizes']), 80)})" if case["sizes"] else name
+
+
+def case_labels(cases: Sequence[Case]) -> list[str]:
+    """A short label for each, unlike the others. What all cases of an operator share is left out."""
+    values: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for case in cases:
+        for name, value in case["sizes"].items():
+            values[operator_of(case), name][param_text(value)] += 1
+    counts = Counter(map(operator_of, cases))
+    parts = [part for part in _PARTS if len({case[part] for case in cases}) > 1]
+    names = []
+    for case in cases:
+        op = operator_of(case)
+        own = {name: value for name, value in case["sizes"].items() if values[op, name][param_text(value)] < counts[op]}
+        names.append(" ".join([op, *variant(case, parts), params_label(own)]).strip())
+    return short_labels(names)
+
+
+def short_labels(names: Sequence[str], width: int = 48) -> list[str]:
+    """Labels of about `width` characters that all differ. A long name keeps its start, and the words at which
+    it parts from the other names that start so."""
+    head = width * 2 // 5
+    alike: dict[str, list[str]] = defaultdict(list)
+    for name in dict.fromkeys(names):
+        if len(name) > width:
+            alike[name[:head]].append(name)
+    short = {}
+    for start, group in alike.items():
+        for name, words in zip(group, _parting_words([name[head:] for name in group]), strict=True):
+            ending = "…".join(words)[head + 1 - width :]
+            short[name] = f"{start}…{ending}" if ending else clipped(name, width)
+    return _numbered([short.get(name, name) for name in names])
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _parting_words(names: list[str]) -> list[list[str]]:
+    """For each name, its words at the forks of the tree that the names form."""
+    tree: dict[str, Any] = {}
+    split = [[*_WORD.findall(name), ""] for name in names]
+    for words in split:
+        node = tree
+        for word in words:
+            node = node.setdefault(word, {})
+    partings = []
+    for words in split:
+        node, found = tree, []
+        for word in words:
+            if len(node) > 1 and word:
+                found.append(word.lstrip(" ,:_") or word)
+            node = node[word]
+        partings.append(found)
+    return partings
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    counts, taken = Counter(labels), set(labels)
+    numbers: Counter[str] = Counter()
+    distinct = []
+    for label in labels:
+        candidate = label
+        while counts[label] > 1 and candidate in taken:
+            numbers[label] += 1
+            candidate = f"{label} #{numbers[label]}"
+        taken.add(candidate)
+        distinct.append(candidate)
+    return distinct

@@ -1,0 +1,134 @@
+"""The operator chapter: for each family, a table of its cases, then its figures."""
+
+from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT
+from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Row, Table, Text, Tone, case_anchor
+from reportgen.book.names import Case, operator_of, params_label
+from reportgen.book.scaling import scaling_figures
+from reportgen.book.source import Source
+from reportgen.book.spread import spread_figures
+from reportgen.book.tables import known_columns
+from reportgen.book.words import block_name, bound_words, compute_unit, failure_words, sentence
+from reportgen.results.words import Status
+from reportgen.units import Unit, format_value, plural
+
+PRINTED_ROWS = 600  # shared among the families
+
+
+def chapter(source: Source) -> Chapter | None:
+    if not source.cases:
+        return None
+    scaling, scaling_left_out = scaling_figures(source)
+    spread, spread_left_out = spread_figures(source)
+    blocks: list[Block] = [Text(_opening(source))]
+    blocks += [Text(note, "muted") for note in (scaling_left_out, spread_left_out) if note]
+    for family, cases in source.families.items():
+        blocks += [Heading(family, block_name("family", family)), _table(source, family, cases)]
+        blocks += [*scaling.get(family, ()), *spread.get(family, ())]
+    return Chapter("operators", "Operators", tuple(blocks))
+
+
+def _opening(source: Source) -> str:
+    if not source.timed:
+        return "No case was timed. The line beneath each says why."
+    text = "Every case, by family. Times are for one call."
+    if any(case["seconds_low"] for case in source.timed):
+        text += " Beneath each is its 95% interval."
+    if any(case["estimated"] for case in source.timed):
+        text += " A value marked ≈ rests on estimated work."
+    if not source.roofs:
+        text += " This result set has no roofs, so there is no % of roof."
+    return f"{text} A dash means unknown."
+
+
+def _table(source: Source, family: str, cases: list[Case]) -> Table:
+    two_clocks = any(case["device_seconds"] for case in cases)
+    columns = (
+        Column("Case", help="The operator and its params; beneath, its impl, dtype and mode."),
+        Column("Time", Unit.SECONDS, "The median of the rounds' medians, with its 95% interval."),
+        Column("Spread", Unit.PERCENT, "The range of the middle half of the samples, over the time.", in_print=False),
+        Column("First call", Unit.SECONDS, "The very first call, with any compilation."),
+        Column("Warm call", Unit.SECONDS, "One call on its own, after warm-up."),
+        Column("Host time", Unit.SECONDS, "Wall time for each call.", in_print=two_clocks),
+        Column("Device time", Unit.SECONDS, "Time on the device, without the launch.", in_print=False),
+        Column("Calls", Unit.PER_SECOND, "Calls in a second.", in_print=False),
+        Column("Compute", Unit.FLOPS_PER_SECOND, "FLOPs over time. A multiply-add counts as 2."),
+        Column("Bandwidth", Unit.BYTES_PER_SECOND, "The least traffic possible, over time."),
+        Column(f"% of {source.roof_word}", Unit.PERCENT, "Its speed, over the best that its roofs allow.", meter=True),
+        Column("% of datasheet", Unit.PERCENT, "The same for the datasheet's peak, where it has the roof that binds."),
+        Column("Bound by", help="The lower of its two roofs, or the cost of the call itself."),
+        Column("Peak memory", Unit.BYTES, "What a call allocates beyond its inputs.", in_print=False),
+        Column("Result", help="Its status. If it was checked, the largest relative error is beneath."),
+    )
+    table = Table(
+        name=block_name("cases", family),
+        title=f"{family}: {plural(len(cases), 'case')}",
+        columns=columns,
+        rows=tuple(_row(case, source) for case in cases),
+        print_rows=max(5, min(120, PRINTED_ROWS // len(source.families))),
+    )
+    return known_columns(table)
+
+
+def _row(case: Case, source: Source) -> Row:
+    timed = case["status"] == Status.OK
+    latencies = ("first_call_seconds", "warm_call_seconds", "host_seconds", "device_seconds")
+    percent = case["percent_of_roof"]
+    bound = bound_words(case, source)
+    cells = (
+        Cell(
+            case["case_id"],
+            text=f"{operator_of(case)} {params_label(case['sizes'])}".strip(),
+            note=" · ".join(filter(None, (case["impl"], case["dtype"], case["mode"]))),
+        ),
+        Cell(case["seconds"], note=_interval(case)) if timed else None,
+        case["spread"],
+        *(case[name] if timed else None for name in latencies),
+        case["ops_per_second"],
+        _from_work(case, case["flops_per_second"], compute_unit(case["arithmetic"])),
+        _from_work(case, case["bytes_per_second"], Unit.BYTES_PER_SECOND),
+        _from_work(case, percent, Unit.PERCENT, "warning" if (percent or 0) > ABOVE_ROOF_PERCENT else ""),
+        None if source.roofs.from_datasheet else _from_work(case, case["percent_of_datasheet"], Unit.PERCENT),
+        Cell(bound, note="partly cached") if case["partly_cached"] and case["bound"] == "memory" else bound,
+        case["peak_memory_bytes"],
+        _result(case),
+    )
+    return Row(cells, case_anchor(case["case_id"]), _note(case, source))
+
+
+def _interval(case: Case) -> str:
+    if case["seconds_low"] is None or case["seconds_high"] is None:
+        return ""
+    low, high = (format_value(case[end], Unit.SECONDS) for end in ("seconds_low", "seconds_high"))
+    number, _, unit = low.partition(" ")
+    return f"{number if high.endswith(f' {unit}') else low}–{high}"
+
+
+def _from_work(case: Case, value: float | None, unit: Unit, tone: Tone = "") -> Cell | None:
+    if value is None:
+        return None
+    if value == 0:
+        return Cell(None, "none", tone="muted")
+    return Cell(value, f"{'≈' if case['estimated'] else ''}{format_value(value, unit)}", tone=tone)
+
+
+def _result(case: Case) -> Cell:
+    if case["status"] != Status.OK:
+        return Cell(case["status"], tone="bad" if case["failed"] else "muted")
+    if not case["checked"]:
+        return Cell("not checked", tone="muted")
+    error = case["max_error"]
+    return Cell("correct", note="" if error is None else f"error {error:.0e}" if error else "exact", tone="good")
+
+
+def _note(case: Case, source: Source) -> str:
+    notes = []
+    if case["status"] != Status.OK:
+        notes.append(failure_words(case))
+    elif case["reason"] and source.roofs:
+        notes.append(f"No % of {source.roof_word}: {case['reason']}")
+    if case["expect_failure"] is not None:
+        passed = "It passed, though the suite expects it to fail" if case["status"] == Status.OK else "Expected to fail"
+        notes.append(f"{passed}: {case['expect_failure']}")
+    notes += [case["roof_warning"], case["roof_note"], *(case["warnings"] or "").splitlines()]
+    # A message may begin with a name from the user's code, so its first letter is left as it is.
+    return " ".join(note[:1] + sentence(note)[1:] for note in notes if note)

@@ -1,0 +1,98 @@
+"""What every chapter is written from: a result set, worked out once, and the reader's choices."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from reportgen.analysis.roofline import rate_cases
+from reportgen.analysis.roofs import Roofs, main_roofs, memory_name, roof_label
+from reportgen.analysis.spread import relative_samples, spread_percent
+from reportgen.book.names import Case, operator_of, parse_params
+from reportgen.results.resultset import ResultSet
+from reportgen.results.schema import records
+from reportgen.results.words import Status, param_text
+
+
+@dataclass(frozen=True)
+class Source:
+    results: ResultSet
+    levels: list[str]  # the memory roofs to draw, by their stored names
+    top: int | None
+    filters: list[str]
+
+    @cached_property
+    def roofs(self) -> Roofs:
+        return main_roofs(self.results)
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        return relative_samples(self.results.samples, self.results.cases)
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """The rated cases in the book's order. Each also has its `spread`, its `sizes` (the parsed params), and
+        whether it `failed` unexpectedly."""
+        rated = rate_cases(self.results)
+        rated = rated.assign(
+            case_id=rated.case_id.fillna("-"),
+            spread=rated.case_id.map(spread_percent(self.samples)),
+            failed=rated.case_id.isin(self.results.failures.case_id),
+        )
+        cases = [case | {"sizes": parse_params(case["params"])} for case in records(rated)]
+        return sorted(cases, key=_place)
+
+    @cached_property
+    def timed(self) -> list[Case]:
+        return [case for case in self.cases if case["status"] == Status.OK and case["ops_per_second"]]
+
+    @cached_property
+    def rated(self) -> list[Case]:
+        """The cases that have a % of roof."""
+        return [case for case in self.timed if case["percent_of_roof"] is not None]
+
+    @cached_property
+    def families(self) -> dict[str, list[Case]]:
+        families = defaultdict(list)
+        for case in self.cases:
+            families[family_of(case)].append(case)
+        return dict(families)
+
+    @cached_property
+    def dram_name(self) -> str:
+        return memory_name(self.results)
+
+    @property
+    def device_name(self) -> str:
+        return str(self.results.device.get("name") or "an unnamed device")
+
+    @property
+    def roof_word(self) -> str:
+        """What the first percentage is of."""
+        return "datasheet peak" if self.roofs and self.roofs.from_datasheet else "roof"
+
+    def label(self, roof: str) -> str:
+        return roof_label(roof, self.dram_name)
+
+    def setting(self, name: str) -> Any:
+        return (self.results.manifest.get("settings") or {}).get(name)
+
+
+def family_of(case: Case) -> str:
+    return str(case["family"] or "other")
+
+
+def suite_choice(results: ResultSet, key: str) -> list[str]:
+    """The suite's `roofline.levels` or `roofline.dtypes`. Empty where it leaves the choice open."""
+    roofline = (results.manifest.get("suite") or {}).get("roofline")
+    chosen = roofline.get(key) if isinstance(roofline, dict) else None
+    return [chosen] if isinstance(chosen, str) else [str(name) for name in chosen or ()]
+
+
+def _place(case: Case) -> tuple[Any, ...]:
+    sizes = [(name, len(param_text(value)), param_text(value)) for name, value in sorted(case["sizes"].items())]
+    kind = [case[part] or "" for part in ("impl", "dtype")]
+    passes = case["mode"] != "forward", case["mode"] or ""
+    return family_of(case), operator_of(case), kind[0] != "eager", *kind, passes, case["bytes"] or 0, sizes

@@ -1,0 +1,128 @@
+"""The first chapter: the device, its roofs, what failed and the findings, to be read in a minute."""
+
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+
+from reportgen.analysis.roofs import DRAM
+from reportgen.analysis.spread import thinned
+from reportgen.book.blocks import Block, Bullets, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Table, Text
+from reportgen.book.figures import Axis, Bars, Guide, Series
+from reportgen.book.findings import findings
+from reportgen.book.names import clipped
+from reportgen.book.source import Source, family_of
+from reportgen.book.words import case_cell, compute_unit, failure_words, joined, sentence, when_measured
+from reportgen.results.words import FAILURES, Status
+from reportgen.units import Unit, format_value, plural
+
+MOST_FAILURES = 10
+MOST_FAMILIES = 20
+MOST_DOTS = 60
+
+
+def chapter(source: Source) -> Chapter:
+    blocks: list[Block] = [Text(_opening(source))]
+    if cards := headlines(source):
+        blocks.append(Facts(cards))
+    blocks += [Text(sentence(str(warning)), "warning") for warning in source.results.manifest.get("warnings") or ()]
+    blocks += _failures(source)
+    if source.timed:
+        blocks += [Heading("Findings", "findings"), Bullets(tuple(findings(source))), *_overview(source)]
+    return Chapter("index", "Summary", tuple(blocks))
+
+
+def headlines(source: Source) -> tuple[Fact, ...]:
+    """The few numbers for the top of the summary and the cover."""
+    facts = []
+    if source.cases:
+        failed = sum(case["failed"] for case in source.cases)
+        count = f"{len(source.timed):,} of {len(source.cases):,}"
+        facts.append(
+            Fact("Cases timed", count, f"{failed:,} failed" if failed else "none failed", "bad" if failed else "")
+        )
+    if len(source.rated) > 1:
+        middle = format_value(median(case["percent_of_roof"] for case in source.rated), Unit.PERCENT)
+        facts.append(Fact(f"Median % of {source.roof_word}", middle, f"over {plural(len(source.rated), 'case')}"))
+    roofs = source.roofs
+    origin = ", from the datasheet" if roofs.from_datasheet else ""
+    for dtypes in (("float32",), ("bfloat16", "float16")):
+        names = [name for name in roofs.compute if name.partition("/")[2] in dtypes]
+        if best := max(names, key=roofs.compute.__getitem__, default=None):
+            unit, _, dtype = best.partition("/")
+            peak = format_value(roofs.compute[best], compute_unit(best))
+            facts.append(Fact(f"Peak {dtype}", peak, f"{unit} roof{origin}"))
+    if DRAM in roofs.memory:
+        bandwidth = format_value(roofs.memory[DRAM], Unit.BYTES_PER_SECOND)
+        facts.append(Fact("Memory bandwidth", bandwidth, f"{source.dram_name} roof{origin}"))
+    return tuple(facts)
+
+
+def _opening(source: Source) -> str:
+    threads = source.setting("threads") if source.results.device.get("kind") == "cpu" else None
+    where = source.device_name + (f" with {plural(threads, 'thread')}" if isinstance(threads, int) else "")
+    operators = len({case["op"] for case in source.cases} - {None})
+    what = plural(len(source.cases), "case") + (f" of {plural(operators, 'operator')}" if operators else "")
+    text = f"This book covers {what if source.cases else 'no cases'} on {where}, measured {when_measured(source)}."
+    if not source.roofs:
+        return f"{text} It has no roofs, so it cannot say how near a case comes to the device's limits."
+    if source.roofs.from_datasheet:
+        return f"{text} No roofs were measured, so cases are set against the device's datasheet peaks."
+    return f"{text} A case's roof is the best speed that this device's arithmetic and memory allow for its work."
+
+
+def _failures(source: Source) -> Iterator[Block]:
+    failed = [case for case in source.cases if case["failed"]]
+    if failed:
+        yield Heading("What failed", "failures")
+        counts = Counter(case["status"] for case in failed)
+        kinds = joined([f"{count:,} {status}" for status, count in counts.most_common()])
+        nothing = "" if source.timed else " No case was timed, so this book has no findings."
+        yield Text(f"{plural(len(failed), 'case')} failed ({kinds}). A failed case has no time.{nothing}", "bad")
+        rest = len(failed) - MOST_FAILURES
+        yield Table(
+            name="failed-cases",
+            title="Failed cases",
+            columns=(Column("Case"), Column("Status"), Column("Why")),
+            rows=tuple(
+                Row((case_cell(case), Cell(case["status"], tone="bad"), clipped(failure_words(case), 200)))
+                for case in failed[:MOST_FAILURES]
+            ),
+            caption=f"The Operators chapter has the other {rest:,}." if rest > 0 else "",
+        )
+    elif source.cases and not source.timed:
+        yield Text("No case was timed, so this book has no findings.", "warning")
+
+    expected = sum(case["status"] in FAILURES and not case["failed"] for case in source.cases)
+    unsupported = sum(case["status"] == Status.UNSUPPORTED for case in source.cases)
+    excused = [f"{plural(expected, 'case')} failed as the suite expects"] if expected else []
+    excused += [f"{plural(unsupported, 'case is', 'cases are')} unsupported here"] if unsupported else []
+    if excused:
+        yield Text((f"{joined(excused)}. ", Link("The operator tables", "operators.html"), " say why."), "muted")
+
+
+def _overview(source: Source) -> Iterator[Block]:
+    if len(source.rated) < 3:
+        return
+    by_family: dict[str, list[float]] = {}
+    for case in source.rated:
+        by_family.setdefault(family_of(case), []).append(case["percent_of_roof"])
+    largest = sorted(by_family, key=lambda family: -len(by_family[family]))[:MOST_FAMILIES]
+    shown = sorted(largest, key=lambda family: -median(by_family[family]))
+    dots = [(family, value) for family in shown for value in thinned(sorted(by_family[family]), MOST_DOTS)]
+    caption = "A dot is a case. The further left, the more there is to gain."
+    if len(dots) < len(source.rated):
+        caption += (
+            f" {len(dots):,} of {len(source.rated):,} cases are drawn, from the largest families, extremes included."
+        )
+    yield Bars(
+        name="percent-of-roof",
+        title=f"How near each family comes to its {source.roof_word}",
+        caption=caption,
+        value=Axis(f"% of {source.roof_word}", Unit.PERCENT),
+        series=(
+            Series("case", tuple(family for family, _ in dots), tuple(value for _, value in dots)),
+            Series("median", tuple(shown), tuple(median(by_family[family]) for family in shown)),
+        ),
+        guides=(Guide(100, source.roof_word),),
+        dots=True,
+    )

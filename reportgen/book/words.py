@@ -1,0 +1,80 @@
+"""Phrases that several chapters share."""
+
+import hashlib
+from collections.abc import Sequence
+
+from reportgen.analysis.roofline import Bound
+from reportgen.book.blocks import Cell, Link, case_anchor
+from reportgen.book.names import Case, case_name, clipped
+from reportgen.book.source import Source
+from reportgen.dtypes import is_float
+from reportgen.results.labels import slug
+from reportgen.results.manifest import moment_of
+from reportgen.results.words import Status
+from reportgen.units import Unit, format_value
+
+STATUS_WORDS: dict[str, str] = {
+    Status.INCORRECT: "gave a wrong result",
+    Status.UNSUPPORTED: "is not supported here",
+    Status.ERROR: "raised an error",
+    Status.TIMEOUT: "ran out of time",
+    Status.CRASHED: "crashed",
+    Status.OOM: "ran out of memory",
+}
+
+
+def case_target(case: Case) -> str:
+    return f"operators.html#{case_anchor(case['case_id'])}"
+
+
+def case_link(case: Case) -> Link:
+    return Link(case_name(case), case_target(case))
+
+
+def case_cell(case: Case) -> Cell:
+    return Cell(case["case_id"], text=case_name(case), link=case_target(case))
+
+
+def failure_words(case: Case) -> str:
+    """Why a case has no time."""
+    words = case["message"] or f"It {STATUS_WORDS.get(case['status'], 'has no status')}."
+    return clipped(" ".join(words.split()), 400)
+
+
+def bound_words(case: Case, source: Source) -> str | None:
+    """`L2 bandwidth`, `vector float32` or `call overhead`."""
+    if case["bound"] == Bound.MEMORY:
+        return f"{source.label(case['roof'])} bandwidth"
+    return source.label(case["roof"]) if case["bound"] == Bound.COMPUTE else case["bound"]
+
+
+def compute_unit(arithmetic: str | None) -> Unit:
+    return Unit.FLOPS_PER_SECOND if not arithmetic or is_float(arithmetic.partition("/")[2]) else Unit.OPS_PER_SECOND
+
+
+def percent_words(case: Case) -> str:
+    """Its % of roof, marked where the work behind it is an estimate."""
+    return f"{'≈' if case['estimated'] else ''}{format_value(case['percent_of_roof'], Unit.PERCENT)}"
+
+
+def when_measured(source: Source) -> str:
+    moment = moment_of(source.results.manifest["created"])
+    return f"{moment:%Y-%m-%d %H:%M} {moment.tzname()}"
+
+
+def joined(words: Sequence[str], most: int = 12) -> str:
+    """`a, b and c`."""
+    shown = [*words[:most], f"{len(words) - most:,} more"] if len(words) > most else list(words)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def sentence(clause: str) -> str:
+    return clause[:1].upper() + clause[1:] + ("" if clause.endswith((".", "…")) else ".")
+
+
+def block_name(prefix: str, text: str) -> str:
+    """A name for an anchor or a file, different for each text."""
+    plain = slug(text)
+    if plain == text.replace("_", "-") and "-" not in text:
+        return f"{prefix}-{plain}"
+    return f"{prefix}-{plain}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
