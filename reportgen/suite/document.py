@@ -24,6 +24,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool", "map", "seq", "merge")))
 _ODD_INDENT = re.compile(r" *(?:- +)*([^\S ])\s*[^\s#]")
+_ODD_AFTER_SIGN = re.compile(r" *(?:-|(?:- +)?\w+:)([^\S \t])")
 
 
 @dataclass(frozen=True)
@@ -96,11 +97,11 @@ class _Builder:
     def syntax_error(self, error: yaml.MarkedYAMLError) -> InputError:
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(self._lines))
         began = min(error.context_mark.line + 1, line) if error.context_mark else line
-        for number in (line, began):
-            if odd := self._odd_indent(number):
-                return odd
-            if self._lines[number - 1].startswith(("<<<<<<<", "=======", ">>>>>>>")):
-                return self._error(number, "a merge conflict is left in the file", "Resolve it.")
+        if "nesting depth" in (error.problem or ""):  # the parser looks ahead, and may meet its own limit first
+            return self._too_deep(line)
+        for number in (line, began, max(line - 1, 1)):
+            if pasted := self._odd_space(number) or self._stray_marker(number):
+                return pasted
         context = f" ({error.context}, from line {began})" if began != line else ""
         fix = "Check the indentation, brackets and quotes. Quote text that holds `: ` or starts with a sign."
         return self._error(line, f"not valid YAML: {error.problem}{context}", fix)
@@ -131,7 +132,7 @@ class _Builder:
     def _scalar(self, event: Any, line: int) -> Node:
         if event.style:
             return Node(event.value, line)
-        if event.value[:1].isspace() and (odd := self._odd_indent(line)):
+        if (event.value[:1].isspace() or _ODD_AFTER_SIGN.match(event.value)) and (odd := self._odd_space(line)):
             raise odd
         # YAML reads [1,024] as 1 and 24.
         if re.fullmatch(r"0[0-9]{2}", event.value) and line <= len(self._lines):
@@ -170,17 +171,30 @@ class _Builder:
     def _count(self, values: int, depth: int, line: int) -> None:
         self._values += values
         if depth > MAX_DEPTH:
-            raise self._error(line, f"nesting is over the limit of {MAX_DEPTH} levels", "Check the brackets.")
+            raise self._too_deep(line)
         if self._values > MAX_VALUES:
             message = f"the file is over the limit of {MAX_VALUES:,} values, with its aliases written out"
             raise self._error(line, message, "Use fewer aliases inside aliases, and a grid for many cases.")
 
-    def _odd_indent(self, line: int) -> InputError | None:
-        found = _ODD_INDENT.match(self._lines[line - 1]) if line <= len(self._lines) else None
+    def _too_deep(self, line: int) -> InputError:
+        return self._error(line, f"nesting is over the limit of {MAX_DEPTH} levels", "Check the brackets.")
+
+    def _odd_space(self, line: int) -> InputError | None:
+        """A tab, or the no-break space of a web page, where YAML needs a plain space."""
+        text = self._lines[line - 1] if line <= len(self._lines) else ""
+        found = _ODD_INDENT.match(text) or _ODD_AFTER_SIGN.match(text)
         if not found:
             return None
-        what = "a tab" if found[1] == "\t" else f"a special space (U+{ord(found[1]):04X})"
-        return self._error(line, f"this line is indented with {what}", "Indent with plain spaces: YAML allows no tabs.")
+        if found[1] == "\t":
+            return self._error(line, "this line is indented with a tab", "Indent with spaces: YAML allows no tabs.")
+        return self._error(line, f"a special space (U+{ord(found[1]):04X}) is on this line", "Type a plain space.")
+
+    def _stray_marker(self, line: int) -> InputError | None:
+        if self._lines[line - 1].startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            return self._error(line, "a merge conflict is left in the file", "Resolve it.")
+        if self._lines[line - 1].lstrip().startswith("```"):
+            return self._error(line, "a Markdown fence is left in the file", "Remove the lines that start with ```.")
+        return None
 
     def _error(self, line: int, message: str, fix: str) -> InputError:
         return InputError(f"{self._path}:{line}: {message}", fix)

@@ -116,7 +116,7 @@ class Datasheet(Section):
         return data
 
     def bandwidths(self) -> dict[str, float]:
-        peaks = dict(self) | {"DRAM": self.DRAM or self.HBM}
+        peaks: dict[str, Any] = dict(self) | {"DRAM": self.DRAM or self.HBM}
         return {level: peaks[level] for level in MEMORY_LEVELS if peaks[level]}
 
     def compute_rates(self) -> dict[str, dict[str, float]]:

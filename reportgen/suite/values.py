@@ -13,7 +13,7 @@ MAX_WHOLE = 2**63 - 1
 MAX_EXPONENT = 100
 MAX_SECONDS = 86_400
 _LONGEST_NUMBER = 200
-_LEAST_BARE_PEAK = 10**6  # below this, the unit was surely left out
+_LEAST_PEAK, _MOST_PEAK = 10**6, 10**21  # outside these, the unit is surely wrong or left out
 
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _NUMBER = re.compile(
@@ -197,12 +197,12 @@ def _quantity(text: str, fix: str) -> tuple[Decimal, str]:
 def _bare_peak(text: str, number: Decimal, unit: str, fix: str) -> float:
     if unit:
         raise BadValueError(f"cannot read the unit of {quoted(text)}", fix)
-    if 0 < number < _LEAST_BARE_PEAK:
+    if 0 < number < _LEAST_PEAK:
         raise BadValueError(f"{quoted(text)} has no unit", fix)
     return _peak(text, number, fix)
 
 
 def _peak(text: str, number: Decimal, fix: str) -> float:
-    if number <= 0:
-        raise BadValueError(f"{quoted(text)} is not more than 0", fix)
+    if not _LEAST_PEAK <= number <= _MOST_PEAK:
+        raise BadValueError(f"{quoted(text)} is outside the limits of {_LEAST_PEAK:.0e} to {_MOST_PEAK:.0e}", fix)
     return float(number)
