@@ -2,6 +2,7 @@
 
 import math
 from enum import StrEnum
+from numbers import Real
 from typing import Any
 
 UNKNOWN = "–"
@@ -52,7 +53,7 @@ def is_unknown(value: Any) -> bool:
     """True for None, NaN, an infinity and pandas' nulls."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
-    return isinstance(value, float) and not math.isfinite(value)
+    return isinstance(value, Real) and not math.isfinite(value)
 
 
 def significant(value: float) -> str:
@@ -96,8 +97,10 @@ def format_value(value: Any, unit: Unit) -> str:
             return f"{int(value)} {SI_SYMBOLS[unit]}"
         case Unit.COUNT:
             return f"{round(value):,}"
+        case Unit.PERCENT if 0 < value < 0.01:
+            return "<0.01%"
         case Unit.PERCENT:
-            return f"{value:.2g}%" if 0 < abs(value) < 1 else f"{value:,.{0 if abs(value) >= 10 else 1}f}%"
+            return f"{value:.2g}%" if 0 < abs(value) < 1 else f"{value:,.{0 if abs(value) >= 9.95 else 1}f}%"
         case Unit.CHANGE:
             return f"{(value - 1) * 100:+,.1f}%"
         case Unit.RATIO:

@@ -73,8 +73,14 @@ ROOFS = (
 )
 SWEEP = tuple(
     {"method": "load", "working_set_bytes": size, "value": value}
-    for size, value in [(16 * KIB, 400e9), (64 * KIB, 400e9), (128 * KIB, 200e9), (2 * MIB, 200e9)]
-    + [(4 * MIB, 100e9), (16 * MIB, 100e9), (32 * MIB, 80e9), (64 * MIB, 20e9), (512 * MIB, 20e9)]
+    for sizes, value in [
+        ((16 * KIB, 64 * KIB), 400e9),
+        ((128 * KIB, 2 * MIB), 200e9),
+        ((4 * MIB, 16 * MIB), 100e9),
+        ((32 * MIB,), 80e9),
+        ((64 * MIB, 512 * MIB), 20e9),
+    ]
+    for size in sizes
 )
 
 

@@ -63,7 +63,7 @@ def _timing(source: Source) -> Iterator[str]:
     else:
         yield "A case's time is the median of its samples. One round gives no interval."
     if any(case["device_seconds"] for case in source.timed):
-        yield "The time is device time, from events around the kernels. Host time also holds the cost of launching them."
+        yield "The time is device time, from events around the kernels. Host time also holds the cost of the launch."
 
 
 def _checking(source: Source) -> Iterator[str]:

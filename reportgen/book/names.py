@@ -10,7 +10,7 @@ from reportgen.results.words import Mode, param_text
 
 Case = dict[str, Any]  # a row of the rated cases, with None for null
 
-_WORD = re.compile(r"[\W_]{0,4}[^\W_]{1,16}|.", re.DOTALL)
+_WORD = re.compile(r"[^\W_]{1,16}|.", re.DOTALL)
 _PARTS = ("impl", "dtype", "mode")
 
 
@@ -98,7 +98,7 @@ def _parting_words(names: list[str]) -> list[list[str]]:
         node, found = tree, []
         for word in words:
             if len(node) > 1 and word:
-                found.append(word.lstrip(" ,:_") or word)
+                found.append(word)
             node = node[word]
         partings.append(found)
     return partings

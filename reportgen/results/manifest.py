@@ -10,6 +10,11 @@ from reportgen.results.labels import check_name
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+_OPTIONAL: dict[str, Any] = {
+    **dict.fromkeys(("suite", "device", "versions", "settings"), dict),
+    **dict.fromkeys(("warnings", "tables"), list),
+    **dict.fromkeys(("call_overhead_seconds", "elapsed_seconds"), int | float),
+}
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -42,7 +47,10 @@ def parse_manifest(content: bytes, place: str) -> dict[str, Any]:
         check_name(manifest["label"], f"{place}: label")
         if manifest.get("series") is not None:
             check_name(manifest["series"], f"{place}: series")
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        for key, kind in _OPTIONAL.items():
+            if not isinstance(manifest.get(key), kind | None):
+                raise TypeError(f"{key} has the wrong type")
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(f"{place} is not a reportgen manifest: {cause}", "Restore it from a copy.") from error
     return dict(manifest)

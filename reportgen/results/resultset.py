@@ -102,12 +102,14 @@ class ResultSet(Mapping[str, pd.DataFrame]):
         path = self.folder / f"{name}.parquet"
         fix = "Restore it from a copy (a book keeps one under data/), or measure again."
         if not path.exists():
-            if name in self.manifest.get("tables", ()):
+            if name in (self.manifest.get("tables") or ()):
                 raise InputError(f"{path} is missing", fix)
             return empty
         try:
             with path.open("rb") as file:
-                return pq.ParquetFile(file, page_checksum_verification=True).read(use_threads=False)
+                table = pq.ParquetFile(file, page_checksum_verification=True).read(use_threads=False)
+            known = {field.name: field for field in SCHEMAS[name]}
+            return table.cast(pa.schema([known.get(field.name, field) for field in table.schema]))
         except (pa.ArrowException, OSError, ValueError) as error:
             raise InputError(f"{path} is damaged: {error}", fix) from error
 

@@ -1,7 +1,7 @@
 """The tables of a result set. Columns may be added, and are never removed or given another meaning."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -49,7 +49,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
 }
 
-Rows = pd.DataFrame | Iterable[Mapping[str, Any]]
+Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
 def to_arrow(name: str, rows: Rows) -> pa.Table:

@@ -1,0 +1,121 @@
+"""Tables on standard output: a few formatted columns for people, or every column raw for programs."""
+
+import json
+import logging
+import sys
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+
+from reportgen.errors import InputError, suggest
+from reportgen.escape import csv_table, markdown_table, one_line
+from reportgen.results.schema import records
+from reportgen.results.words import Status
+from reportgen.units import Unit, format_value, is_unknown
+
+log = logging.getLogger(__name__)
+
+FORMATS = ("table", "csv", "json", "markdown")
+_MOST_DOUBTS = 10
+
+# The columns that people see. A table that is not here shows them all.
+_SHOWN = {
+    "cases": "case_id status seconds flops_per_second bytes_per_second percent_of_roof percent_of_datasheet bound",
+    "kernels": "name layer seconds flops bytes_dram",
+}
+_TITLES = {
+    "case_id": "case",
+    "seconds": "time",
+    "flops_per_second": "compute",
+    "bytes_per_second": "bandwidth",
+    "percent_of_roof": "% of roof",
+    "percent_of_datasheet": "% of datasheet",
+    "bound": "bound by",
+}
+_FROM_WORK = ("flops_per_second", "bytes_per_second", "percent_of_roof", "percent_of_datasheet", "flops", "bytes_dram")
+# A column is named for its unit. The first of these that its name holds decides.
+_UNITS = {
+    "ops_per_second": Unit.PER_SECOND,
+    "flops_per_second": Unit.FLOPS_PER_SECOND,
+    "bytes_per_second": Unit.BYTES_PER_SECOND,
+    "seconds": Unit.SECONDS,
+    "bytes": Unit.BYTES,
+    "flops": Unit.FLOPS,
+    "percent": Unit.PERCENT,
+    "watts": Unit.WATTS,
+    "celsius": Unit.CELSIUS,
+    "hertz": Unit.HERTZ,
+} | dict.fromkeys(("round", "calls", "launch", "step", "fold", "time"), Unit.COUNT)
+
+
+def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:
+    if format not in FORMATS:
+        raise InputError(f"no format {format!r}", suggest(format, FORMATS))
+    rows = records(frame)
+    if format == "json":
+        known = [{name: None if is_unknown(value) else value for name, value in row.items()} for row in rows]
+        text = json.dumps(known, indent=2, allow_nan=False, default=str) + "\n"
+    elif format == "csv":
+        text = csv_table(list(frame.columns), (row.values() for row in rows))
+    elif not rows:
+        log.warning("no rows of %s to show", table_name)
+        return
+    else:
+        columns = _shown_columns(frame, table_name)
+        titles = [_TITLES.get(column) or column.replace("_", " ") for column in columns]
+        cells = [[_cell(row, column) for column in columns] for row in rows]
+        numeric = [pd.api.types.is_numeric_dtype(frame[column]) for column in columns]
+        text = (markdown_table if format == "markdown" else _aligned)(titles, cells, numeric)
+        _warn_of_doubts(rows)
+    sys.stdout.write(text)
+
+
+def _shown_columns(frame: pd.DataFrame, table_name: str) -> list[str]:
+    wanted = [*(_SHOWN.get(table_name, "").split() or frame.columns), frame.attrs.get("sorted_by")]
+    return [column for column in dict.fromkeys(wanted) if column in frame and frame[column].notna().any()]
+
+
+def _cell(row: dict[str, Any], column: str) -> str:
+    value = row[column]
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if column == "bound" and value == "memory":
+        return f"{row['level']} bandwidth"
+    if column == "status" and value != Status.OK and row.get("expect_failure") is not None:
+        return f"{value} (expected)"
+    text = format_value(value, _unit(row, column))
+    return f"≈{text}" if row.get("estimated") and column in _FROM_WORK and not is_unknown(value) else text
+
+
+def _unit(row: dict[str, Any], column: str) -> Unit:
+    if column == "value":
+        return Unit.FLOPS_PER_SECOND if row.get("kind") == "compute" else Unit.BYTES_PER_SECOND
+    return next((unit for word, unit in _UNITS.items() if f"_{word}_" in f"_{column}_"), Unit.NUMBER)
+
+
+def _aligned(titles: list[str], rows: list[list[str]], numeric: list[bool]) -> str:
+    """Columns as wide as their content, whatever the terminal's width: a case_id is there to be copied."""
+    lines = [[one_line(cell) for cell in line] for line in (titles, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+
+    def padded(cell: str, width: int, right: bool) -> str:
+        space = " " * (width - cell_len(cell))
+        return space + cell if right else cell + space
+
+    return "".join("  ".join(map(padded, line, widths, numeric)).rstrip() + "\n" for line in lines)
+
+
+def _warn_of_doubts(rows: list[dict[str, Any]]) -> None:
+    """The few columns have no room for a case's warnings, which must not go unseen."""
+    doubts = [
+        f"{row['case_id']}: {doubt}"
+        for row in rows
+        for column in ("message", "roof_warning", "warnings")
+        if (doubt := row.get(column))
+    ]
+    for doubt in doubts[:_MOST_DOUBTS]:
+        log.warning("%s", one_line(doubt))
+    if len(doubts) > _MOST_DOUBTS:
+        log.warning("%d more warnings; --format json has them all", len(doubts) - _MOST_DOUBTS)

@@ -1,0 +1,232 @@
+import math
+import re
+from dataclasses import fields, is_dataclass
+
+import pytest
+
+from reportgen.book.blocks import Bullets, Cell, Code, Heading, Link, Row, Table, Text, case_anchor
+from reportgen.book.build import make_book
+from reportgen.book.figures import Bars, Figure, Lines, Roofline
+from reportgen.errors import InputError
+from reportgen.results.resultset import ResultSet
+from reportgen.units import Unit
+from tests.builders import AWKWARD_NAMES, ROOFS, case, compute_roof, matmul, memory_roof, nightly, result_set
+
+BARE = {"format_version": 1, "label": "bare", "series": None, "created": "2026-01-02T03:04:05Z"}
+NULL_KEYS = dict.fromkeys(["title", "command", "suite", "device", "versions", "settings", "call_overhead_seconds"])
+ODD_RESULTS = {
+    "nightly": nightly,
+    "nothing": lambda: ResultSet(BARE),
+    "roofs alone": result_set,
+    "one case": lambda: result_set([case()]),
+    "no roofs": lambda: result_set([case(), matmul(100, 1e-3), matmul(200, 1e-2)], roofs=()),
+    "compute roofs alone": lambda: result_set([case(), matmul(100, 1e-3)], roofs=ROOFS[:2]),
+    "memory roofs alone": lambda: result_set([case(), matmul(100, 1e-3)], roofs=ROOFS[-1:]),
+    "only failures": lambda: result_set([case(status="crashed"), case("sum", status="oom")]),
+    "only unsupported": lambda: result_set([case(status="unsupported")]),
+    "no work": lambda: result_set([case(flops=0.0), case("view", flops=0.0, bytes=0.0), case("x", flops=None)]),
+    "null keys": lambda: nightly(**NULL_KEYS),
+    "null columns": lambda: ResultSet(BARE, {"cases": [{"case_id": "a", "status": "ok", "seconds": 1.0}, {}]}),
+    "awkward names": lambda: result_set([case(name, family=name, params={name: name}) for name in AWKWARD_NAMES]),
+}
+
+
+def walk(item):
+    yield item
+    inner = [getattr(item, field.name) for field in fields(item)] if is_dataclass(item) else item
+    for part in inner if isinstance(inner, list | tuple) else ():
+        yield from walk(part)
+
+
+def every(kind, item):
+    return [part for part in walk(item) if isinstance(part, kind)]
+
+
+def named(book, name):
+    return next(block for block in every(Table | Figure, book) if block.name == name)
+
+
+def prose(item):
+    sentences = [text.text for text in every(Text, item)] + [one for many in every(Bullets, item) for one in many.items]
+    return "\n".join("".join(getattr(part, "text", part) for part in sentence) for sentence in sentences)
+
+
+def row_of(book, case_id):
+    """A case's row of the operator tables: its cells by column title, and its note."""
+    table, row = next((t, row) for t in every(Table, book) for row in t.rows if row.anchor == case_anchor(case_id))
+    cells = (cell if isinstance(cell, Cell) else Cell(cell) for cell in row.cells)
+    return dict(zip((column.title for column in table.columns), cells, strict=True)), row.note
+
+
+@pytest.fixture(scope="module")
+def book():
+    return make_book(nightly())
+
+
+@pytest.mark.parametrize("name", ODD_RESULTS)
+def test_any_result_set_gives_a_sound_book(name):
+    book = make_book(ODD_RESULTS[name]())
+    assert book == make_book(ODD_RESULTS[name]())
+    assert all(map(math.isfinite, every(float, book)))
+    assert not [text for text in every(str, book) if re.search(r"\b(nan|inf)\b|\bNone\b(?! of)|<NA>", text)]
+    assert all(figure.series and all(line.x for line in figure.series) for figure in every(Lines | Bars, book))
+    assert all(figure.roofs for figure in every(Roofline, book))
+    assert all(t.rows and {len(row.cells) for row in t.rows} == {len(t.columns)} for t in every(Table, book))
+
+    places = [f"{chapter.name}.html" for chapter in book.chapters]
+    for chapter in book.chapters:
+        anchors = [part.anchor for part in every(Heading | Row, chapter) if part.anchor]
+        anchors += [block.name for block in every(Table | Figure, chapter)]
+        assert all(re.fullmatch(r"[a-z0-9-]+", anchor) for anchor in anchors)
+        places += [f"{chapter.name}.html#{anchor}" for anchor in anchors]
+    assert len(set(places)) == len(places)
+    targets = {link.target for link in every(Link, book)} | {getattr(part, "link", "") for part in walk(book)}
+    assert targets - {""} <= set(places)
+
+
+@pytest.mark.parametrize(
+    ("name", "chapters", "words"),
+    [
+        ("nothing", "index method", "no cases"),
+        ("no roofs", "index operators method", "no roofs"),
+        ("one case", "index roofline operators method", "The only timed case"),
+        ("only failures", "index roofline operators method", "No case was timed"),
+    ],
+)
+def test_what_is_missing_is_said_in_words(name, chapters, words):
+    book = make_book(ODD_RESULTS[name]())
+    assert [chapter.name for chapter in book.chapters] == chapters.split()
+    assert words in prose(book.chapters[0])
+
+
+def test_only_failures_draw_no_roofline():
+    assert not every(Roofline, make_book(ODD_RESULTS["only failures"]()))
+
+
+def test_the_summary_names_the_worst_case_and_the_failure(book):
+    summary = prose(book.chapters[0])
+    assert "Furthest below its roof: mm float16 (k=m=n=1000), at 1.0%. It reaches 2.00 GFLOP/s" in summary
+    assert "1 case failed" in summary
+    assert [row.cells[0].value for row in named(book, "failed-cases").rows] == ["gelu/broken/float32/forward/n=1024"]
+    assert {fact.label: fact.value for fact in book.cover}["Peak float32"] == "200 GFLOP/s"
+
+
+def test_an_expected_failure_is_not_counted_as_one():
+    book = make_book(result_set([case(), case("sum", status="incorrect", expect_failure="old driver")]))
+    assert book.cover[0].note == "none failed"
+    assert "Expected to fail: old driver" in row_of(book, "sum/eager/float32/forward/n=1024")[1]
+
+
+def test_each_roofline_has_its_types_and_the_roofs_that_they_meet(book):
+    wide, narrow = every(Roofline, book)
+    assert {entry.name.split("/")[2] for entry in wide.entries} == {"float32"}
+    assert [entry.label for entry in narrow.entries] == ["mm bfloat16", "mm float16"]
+    roofs = {roof.label: roof for roof in narrow.roofs}
+    assert "vector float32" in roofs and "vector float64" not in roofs
+    assert roofs["matrix int8"].unit == Unit.OPS_PER_SECOND
+    point = narrow.entries[0].points[0]
+    assert (point.intensity, point.rate, point.level) == (pytest.approx(1000 / 3), pytest.approx(200e9), "L3")
+
+
+def test_cases_off_the_roofline_are_listed_with_the_reason():
+    table = named(make_book(ODD_RESULTS["no work"]()), "cases-not-plotted")
+    reasons = {row.cells[0].value.split("/")[0]: row.cells[-1] for row in table.rows}
+    assert "no FLOPs" in reasons["add"] and "view" in reasons["view"] and "unknown" in reasons["x"]
+
+
+def test_a_point_above_its_roof_is_drawn_there_with_a_warning():
+    book = make_book(result_set([matmul(1000, 0.005)]))
+    assert every(Roofline, book)[0].entries[0].points[0].rate == pytest.approx(400e9)
+    cells, note = row_of(book, "mm/eager/float32/forward/k=1000,m=1000,n=1000")
+    assert (cells["% of roof"].text, cells["% of roof"].tone) == ("200%", "warning")
+    assert "Likely cause" in note and "above the roof" in prose(book.chapters[0])
+
+
+def test_levels_come_from_the_suite_unless_they_are_chosen():
+    results = nightly(suite={"roofline": {"levels": ["L2"]}}, device={"kind": "cuda", "memory_name": "HBM"})
+
+    def levels(**choice):
+        roofs = every(Roofline, make_book(results, **choice))[0].roofs
+        return [roof.label for roof in roofs if roof.unit == Unit.BYTES_PER_SECOND]
+
+    assert levels() == ["L2"]
+    assert levels(levels=["hbm", "l1"]) == ["L1", "HBM"]
+
+
+@pytest.mark.parametrize("choice", [{"levels": ["L7"]}, {"top": 0}])
+def test_a_bad_choice_is_refused(choice):
+    with pytest.raises(InputError):
+        make_book(nightly(), **choice)
+
+
+def test_top_and_filters_narrow_the_points_and_say_so():
+    book = make_book(nightly(), top=1, filters=["ADD/*n="])
+    figure = every(Roofline, book)[0]
+    assert [entry.name for entry in figure.entries] == ["add/eager/float32/forward/n=16777216"]
+    assert "Of 4 cases" in figure.caption and "match “ADD/*n=”" in prose(book)
+    assert len(named(book, "cases-matmul").rows) == 4
+    assert "reportgen render v1 --top 1 --filter 'ADD/*n='" in [code.text for code in every(Code, book)]
+
+
+def test_a_row_has_its_rates_its_interval_and_its_doubts(book):
+    cells, note = row_of(book, "mm/eager/float16/forward/k=1000,m=1000,n=1000")
+    shown = {title: cell.text or cell.value for title, cell in cells.items()}
+    assert shown == {
+        "Case": "mm k=m=n=1000",
+        "Time": 1.0,
+        "Spread": pytest.approx(20),
+        "First call": 3.0,
+        "Warm call": 1.2,
+        "Host time": 1.0,
+        "Calls": 1.0,
+        "Compute": "2.00 GFLOP/s",
+        "Bandwidth": "6.00 MB/s",
+        "% of roof": "1.0%",
+        "Bound by": "vector float32",
+        "Result": "correct",
+    }
+    assert cells["Time"].note == "900 ms–1.10 s"
+    assert "still drifted" in note
+
+
+def test_estimated_work_is_marked_and_a_failure_says_why(book):
+    assert row_of(book, "swiglu/eager/float32/forward/n=1024")[0]["% of roof"].text == "≈25%"
+    cells, note = row_of(book, "gelu/broken/float32/forward/n=1024")
+    assert (cells["Time"].value, cells["Result"].tone) == (None, "bad")
+    assert "over the tolerance" in note
+
+
+def test_a_datasheet_percentage_is_always_labelled():
+    sheet = [compute_roof("vector/float32", 400e9, "datasheet"), memory_roof("DRAM", 40e9, source="datasheet")]
+    for roofs, expected in [
+        ([*ROOFS, *sheet], {"% of roof": "50%", "% of datasheet": "25%"}),
+        (sheet, {"% of datasheet peak": "25%"}),
+    ]:
+        cells, _ = row_of(make_book(result_set([case()], roofs=roofs)), case()["case_id"])
+        assert {title: cell.text for title, cell in cells.items() if "%" in title} == expected
+
+
+def test_scaling_plots_show_the_rate_that_matters(book):
+    (line,) = named(book, "scaling-mm").series
+    assert (line.x, line.y) == ((2e6, 2e9), pytest.approx((50e9, 160e9)))
+    assert line.low[0] == pytest.approx(50e9 / 1.1)
+    assert named(book, "scaling-add").y.unit == Unit.BYTES_PER_SECOND
+
+
+def test_without_work_a_scaling_plot_shows_time_over_a_param():
+    cases = [case(params={"n": n}, flops=None, bytes=None, seconds=n / 100) for n in (100, 20)]
+    (line,) = named(make_book(result_set(cases)), "scaling-add").series
+    assert (line.x, line.y) == ((20, 100), (0.2, 1.0))
+
+
+def test_a_huge_result_set_has_bounded_figures_and_every_row():
+    cases = [
+        case(f"op{op}", family=f"family{op % 15}", params={"n": n}, bytes=1e6 * n)
+        for op in range(30)
+        for n in range(1, 41)
+    ]
+    book = make_book(result_set(cases))
+    assert len(every(Figure, book)) <= 32
+    assert len(every(Roofline, book)[0].entries) == 100
+    assert "at most 16 scaling plots" in prose(book) and "at most 12 figures of samples" in prose(book)
+    assert sum(bool(row.anchor) for row in every(Row, book)) == 1200
