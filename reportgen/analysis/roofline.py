@@ -5,6 +5,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from reportgen.analysis.numbers import amounts, positive
 from reportgen.analysis.roofs import DRAM, Roofs, datasheet_roofs, main_roofs, memory_name, roof_label, sweep_bandwidth
 from reportgen.results.resultset import ResultSet
 from reportgen.results.words import Status
@@ -29,8 +30,8 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
     """
     cases = results.cases.reset_index(drop=True)
     roofs = main_roofs(results)
-    seconds = _finite(cases.seconds).where((cases.status == Status.OK) & (cases.seconds > 0))
-    flops, size = (_finite(cases[name]).where(cases[name] >= 0) for name in ("flops", "bytes"))
+    seconds = cases.seconds.where((cases.status == Status.OK) & positive(cases.seconds))
+    flops, size = amounts(cases["flops"]), amounts(cases["bytes"])
     arithmetic = _text(cases.arithmetic)
     cold = _text(cases.cache).replace("", (results.manifest.get("settings") or {}).get("cache") or "") == "cold"
 
@@ -86,7 +87,7 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
         level=level,
         roof=level.mask(by_compute, compute_roof).where(rated),
         compute_roof=compute_roof.where(flops > 0),
-        partly_cached=(rated & ~by_compute & (100 * bandwidth > ABOVE_ROOF_PERCENT * level_bandwidth)),
+        partly_cached=(bound == Bound.MEMORY) & (100 * bandwidth > ABOVE_ROOF_PERCENT * level_bandwidth),
         reason=reason,
         roof_note=_first_that_holds(
             (
@@ -135,7 +136,3 @@ def _first_that_holds(*choices: tuple[pd.Series, str | pd.Series]) -> pd.Series:
 
 def _text(column: pd.Series, unknown: str = "") -> pd.Series:
     return column.astype(object).where(column.notna(), unknown)
-
-
-def _finite(column: pd.Series) -> pd.Series:
-    return column.where(np.isfinite(column))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from reportgen.analysis.numbers import positive
 from reportgen.errors import InputError
 from reportgen.results.resultset import ResultSet
 from reportgen.results.words import MEMORY_LEVELS
@@ -52,14 +53,15 @@ def datasheet_roofs(results: ResultSet) -> Roofs:
     return _roofs(results, from_datasheet=True)
 
 
-def usable(readings: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `roofs` or `sweep` that have a value."""
-    return readings[np.isfinite(readings.value) & (readings.value > 0)]
+def usable_roofs(results: ResultSet) -> pd.DataFrame:
+    """The rows of `roofs` that have a name and a value."""
+    roofs = results.roofs.assign(capacity_bytes=lambda rows: rows.capacity_bytes.where(positive(rows.capacity_bytes)))
+    return roofs[roofs.name.notna() & roofs.kind.notna() & positive(roofs.value)]
 
 
 def sweep_curves(sweep: pd.DataFrame) -> dict[str, pd.Series]:
     """For each method, its best bandwidth by working set, smallest first."""
-    readings = usable(sweep[sweep.working_set_bytes > 0])
+    readings = sweep[positive(sweep.working_set_bytes) & positive(sweep.value)]
     return {
         str(method): rows.groupby("working_set_bytes").value.max()
         for method, rows in readings.groupby(readings.method.fillna("bandwidth"))
@@ -98,7 +100,7 @@ def roof_label(roof: str, dram_name: str) -> str:
 
 
 def _roofs(results: ResultSet, from_datasheet: bool) -> Roofs:
-    rows = usable(results.roofs)
+    rows = usable_roofs(results)
     rows = rows[rows.source.isin(["datasheet"]) == from_datasheet]
     compute = rows[rows.kind == "compute"].groupby(["name", "dtype"]).value.max()
     memory = rows[rows.kind == "memory"].groupby("name")[["value", "capacity_bytes"]].max()

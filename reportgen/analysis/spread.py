@@ -6,13 +6,21 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from reportgen.analysis.numbers import positive
+from reportgen.results.words import Status
+
 Item = TypeVar("Item")
 
 
 def relative_samples(samples: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """`case_id, round, ratio`: each sample over its case's time, by the clock that gave that time."""
-    times = cases[cases.seconds > 0].drop_duplicates("case_id").set_index("case_id").seconds
-    samples = samples[np.isfinite(samples.seconds) & (samples.seconds > 0) & samples.case_id.isin(times.index)]
+    times = (
+        cases[(cases.status == Status.OK) & positive(cases.seconds)]
+        .drop_duplicates("case_id")
+        .set_index("case_id")
+        .seconds
+    )
+    samples = samples[positive(samples.seconds) & samples.case_id.isin(times.index)]
     by_device = samples.clock.isin(["device"])
     samples = samples[by_device | ~samples.case_id.isin(samples.case_id[by_device].unique())]
     ratio = samples.seconds / samples.case_id.map(times).astype(float)

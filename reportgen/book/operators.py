@@ -88,7 +88,7 @@ def _row(case: Case, source: Source) -> Row:
         _from_work(case, case["bytes_per_second"], Unit.BYTES_PER_SECOND),
         _from_work(case, percent, Unit.PERCENT, "warning" if (percent or 0) > ABOVE_ROOF_PERCENT else ""),
         None if source.roofs.from_datasheet else _from_work(case, case["percent_of_datasheet"], Unit.PERCENT),
-        Cell(bound, note="partly cached") if case["partly_cached"] and case["bound"] == "memory" else bound,
+        Cell(bound, note="partly cached") if case["partly_cached"] else bound,
         case["peak_memory_bytes"],
         _result(case),
     )

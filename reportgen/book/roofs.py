@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reportgen.analysis.roofs import sweep_curves, usable
+from reportgen.analysis.roofs import sweep_curves, usable_roofs
 from reportgen.book.blocks import Block, Cell, Column, Heading, Row, Table
 from reportgen.book.figures import Axis, Guide, Lines, Series
 from reportgen.book.source import Source
@@ -18,7 +18,7 @@ BANDWIDTH = Axis("Bandwidth", Unit.BYTES_PER_SECOND, log=True)
 
 def roof_blocks(source: Source) -> Iterator[Block]:
     yield Heading("The roofs", "the-roofs")
-    roofs = sorted(records(usable(source.results.roofs)), key=_place)
+    roofs = sorted(records(usable_roofs(source.results)), key=_place)
     table = Table(
         name="roofs",
         title="Roofs",

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from reportgen.analysis.numbers import amounts
 from reportgen.analysis.roofline import rate_cases
 from reportgen.analysis.roofs import Roofs, main_roofs, memory_name, roof_label
 from reportgen.analysis.spread import relative_samples, spread_percent
@@ -36,6 +37,8 @@ class Source:
         """The rated cases in the book's order. Each also has its `spread`, its `sizes` (the parsed params), and
         whether it `failed` unexpectedly."""
         rated = rate_cases(self.results)
+        numbers = rated.select_dtypes(float)
+        rated[numbers.columns] = amounts(numbers)
         rated = rated.assign(
             case_id=rated.case_id.fillna("-"),
             spread=rated.case_id.map(spread_percent(self.samples)),

@@ -73,6 +73,8 @@ def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:
 
 def _shown_columns(frame: pd.DataFrame, table_name: str) -> list[str]:
     wanted = [*(_SHOWN.get(table_name, "").split() or frame.columns), frame.attrs.get("sorted_by")]
+    if table_name == "cases" and frame.percent_of_roof.equals(frame.percent_of_datasheet):
+        wanted.remove("percent_of_roof")  # the datasheet's are the only roofs, and are shown under that name
     return [column for column in dict.fromkeys(wanted) if column in frame and frame[column].notna().any()]
 
 

@@ -1,6 +1,7 @@
 import math
 import re
 from dataclasses import fields, is_dataclass
+from random import Random
 
 import pytest
 
@@ -9,6 +10,7 @@ from reportgen.book.build import make_book
 from reportgen.book.figures import Bars, Figure, Lines, Roofline
 from reportgen.errors import InputError
 from reportgen.results.resultset import ResultSet
+from reportgen.results.schema import records
 from reportgen.units import Unit
 from tests.builders import AWKWARD_NAMES, ROOFS, case, compute_roof, matmul, memory_roof, nightly, result_set
 
@@ -64,9 +66,30 @@ def book():
 
 
 @pytest.mark.parametrize("name", ODD_RESULTS)
-def test_any_result_set_gives_a_sound_book(name):
+def test_any_result_set_gives_a_sound_book_and_always_the_same(name):
     book = make_book(ODD_RESULTS[name]())
     assert book == make_book(ODD_RESULTS[name]())
+    check_sound(book)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_holes_anywhere_in_the_tables_leave_the_book_sound(seed):
+    chance, whole = Random(seed), nightly()
+
+    def holed(value):
+        holes = [None, 0.0, -1.0, math.inf] if isinstance(value, float) else [None]
+        return chance.choice(holes) if chance.random() < 0.15 else value
+
+    tables = {
+        name: [
+            {key: value if key == "case_id" else holed(value) for key, value in row.items()} for row in records(rows)
+        ]
+        for name, rows in whole.items()
+    }
+    check_sound(make_book(ResultSet(whole.manifest, tables)))
+
+
+def check_sound(book):
     assert all(map(math.isfinite, every(float, book)))
     assert not [text for text in every(str, book) if re.search(r"\b(nan|inf)\b|\bNone\b(?! of)|<NA>", text)]
     assert all(figure.series and all(line.x for line in figure.series) for figure in every(Lines | Bars, book))

@@ -12,7 +12,7 @@ from reportgen.cli.tables import FORMATS, print_frame
 from reportgen.errors import InputError
 from reportgen.results.schema import SCHEMAS
 from reportgen.results.store import Store
-from tests.builders import AWKWARD_NAMES, case, nightly, result_set
+from tests.builders import AWKWARD_NAMES, case, memory_roof, nightly, result_set
 
 NAMES = [*AWKWARD_NAMES, "[bold]x[/bold]", "_a_ *b* `c` \\| &amp; ~~d~~ [e](f)", "long" * 100]
 
@@ -59,6 +59,11 @@ def test_the_table_has_units_and_the_column_that_it_is_sorted_by(printed):
     header, _, row = printed(nightly(), "table", filter="swiglu", sort="first_call_seconds").splitlines()
     assert header.endswith("first call seconds")
     assert re.split(r"  +", row)[2:] == ["20.0 ms", "≈50.0 MFLOP/s", "≈5.00 GB/s", "≈25%", "DRAM bandwidth", "60.0 ms"]
+
+
+def test_a_percentage_of_the_datasheet_is_not_passed_off_as_one_of_the_roof(printed):
+    text = printed(result_set([case()], roofs=[memory_roof("DRAM", 40e9, source="datasheet")]), "table")
+    assert "% of datasheet" in text and "25%" in text and "% of roof" not in text
 
 
 def test_roofs_have_the_unit_of_their_kind(printed):
