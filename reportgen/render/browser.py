@@ -1,0 +1,20 @@
+"""Finds the browser that draws static figures."""
+
+import os
+import shutil
+
+INSTALL_BROWSER = (
+    "Install Chromium or Chrome (`apt install chromium`, or `kaleido_get_chrome`), or set BROWSER_PATH to one."
+)
+
+
+def find_browser() -> str | None:
+    """BROWSER_PATH alone if it is set. Else PATH, the usual places, and last Kaleido's own download."""
+    if chosen := os.environ.get("BROWSER_PATH"):
+        return shutil.which(chosen)
+    from choreographer.browsers import Chromium
+
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        if found := shutil.which(name):
+            return found
+    return Chromium.find_browser(skip_local=True) or Chromium.find_browser(skip_local=False) or None

@@ -1,0 +1,63 @@
+"""`book.json`: all that the site's own pages need to know of a book."""
+
+import json
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+
+from reportgen.errors import InputError
+from reportgen.results.labels import check_name
+from reportgen.results.manifest import moment_of
+
+ENTRY = "book.json"
+PDF = "book.pdf"
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    label: str
+    series: str | None
+    created: str
+    title: str
+    device: str
+    pages: tuple[str, ...]  # these and `files` are relative to the book's folder
+    files: tuple[str, ...] = ()
+    assets: tuple[str, ...] = ()  # relative to the site
+    digest: str | None = None  # of its result set
+    cases: dict[str, int] = {}  # "total", "ok" and "failed"
+
+    @field_validator("created")
+    @classmethod
+    def _is_a_moment(cls, created: str) -> str:
+        moment_of(created)
+        return created
+
+    @field_validator("pages", "files", "assets")
+    @classmethod
+    def _stay_inside(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
+        for path in paths:
+            if not path or path[0] == "/" or ".." in PurePosixPath(path).parts or set(path) & set("\\:\0"):
+                raise ValueError(f"{path!r} is not a path inside the site")
+        return paths
+
+    @property
+    def folder(self) -> str:
+        return f"books/{self.label}"
+
+    def to_json(self) -> bytes:
+        return (json.dumps(self.model_dump(), indent=2) + "\n").encode()
+
+
+def parse_entry(content: bytes, place: str) -> Entry:
+    try:
+        entry = Entry.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join(map(str, (*first["loc"], first["msg"])))
+        raise InputError(f"{place} is damaged: {cause}", "Render that book again.") from error
+    # Both become paths, and an entry may come from a host.
+    check_name(entry.label, f"{place}: label")
+    if entry.series is not None:
+        check_name(entry.series, f"{place}: series")
+    return entry

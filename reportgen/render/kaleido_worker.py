@@ -1,0 +1,40 @@
+"""A program: `kaleido_worker.py BROWSER FOLDER` turns FOLDER/figures.json into 0.svg, 1.svg and so on."""
+
+import asyncio
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from choreographer.browsers import Chromium
+from kaleido import Kaleido
+
+
+class OfflineChromium(Chromium):
+    def get_cli(self) -> list[str]:
+        return [*super().get_cli(), "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+
+
+class SvgKaleido(Kaleido):
+    async def _return_kaleido_tab(self, tab: Any) -> None:
+        # Kaleido would load plotly.js afresh after each figure, which takes longer than drawing it.
+        await self.tabs_ready.put(tab)
+
+
+async def export(browser: str, folder: Path) -> None:
+    # Chromium refuses to start its sandbox as root.
+    sandbox = not hasattr(os, "geteuid") or os.geteuid() != 0
+    options = {"browser_cls": OfflineChromium, "enable_sandbox": sandbox, "mathjax": False, "timeout": None}
+    async with SvgKaleido(path=browser, **options) as kaleido:
+        for index, spec in enumerate(json.loads((folder / "figures.json").read_text())):
+            (folder / "partial").write_bytes(await kaleido.calc_fig(spec, {"format": "svg"}))
+            (folder / "partial").rename(folder / f"{index}.svg")
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(export(sys.argv[1], Path(sys.argv[2])))
+    except Exception as error:
+        print(error.args[0] if error.args else repr(error), flush=True)
+        os._exit(1)  # the threads of a browser that failed to start would keep the process alive

@@ -1,0 +1,100 @@
+"""The PDF, and each roofline with its legend as a PDF and an SVG of its own."""
+
+import base64
+import io
+import logging
+from contextlib import redirect_stdout
+from typing import Any
+
+from reportgen.book.blocks import Book
+from reportgen.book.figures import Figure, Roofline
+from reportgen.errors import IncompleteError
+from reportgen.render import plots
+from reportgen.render.entry import PDF
+from reportgen.render.export import static_figures
+from reportgen.render.fonts import PRINT_FACES, SANS, wrap
+from reportgen.render.links import PrintLinks, print_id
+from reportgen.render.pages import BLOCK_TOOLS
+from reportgen.render.templating import Templates
+
+log = logging.getLogger(__name__)
+
+INSTALL_PANGO = "Install Pango (`apt install libpango-1.0-0 libpangoft2-1.0-0`, or `brew install pango`)."
+_PRINT_ENTRIES = 150  # of a legend in the book; its own PDF has them all
+
+
+def pdf_problem() -> str | None:
+    """Why no PDF can be made here, a missing browser apart."""
+    try:
+        with redirect_stdout(io.StringIO()):  # WeasyPrint prints advice of its own
+            import weasyprint  # noqa: F401
+    except (ImportError, OSError) as error:
+        return f"WeasyPrint cannot start: {str(error).partition(':')[0]}"
+    return None
+
+
+def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
+    """By path in the book's folder."""
+    if problem := pdf_problem():
+        raise IncompleteError(problem, INSTALL_PANGO)
+    figures = _figures(book)
+    specs = {figure.name: plots.for_print(figure, half) for figure, half in figures}
+    svgs = iter(static_figures([spec for parts in specs.values() for spec in parts]))
+    drawings = {name: [next(svgs) for _ in parts] for name, parts in specs.items()}
+    context = BLOCK_TOOLS | {
+        "book": book,
+        "on_paper": True,
+        "anchor": print_id,
+        "images": {name: [_data_url(svg) for svg in parts] for name, parts in drawings.items()},
+    }
+    log.info("writing the PDF")
+    printer = _Printer(templates)
+    files = {PDF: printer.print("book.html", url=PrintLinks(book), most_entries=_PRINT_ENTRIES, **context)}
+    for figure, _ in figures:
+        if isinstance(figure, Roofline):
+            alone = context | {"figure": figure, "url": lambda target: "", "most_entries": len(figure.entries)}
+            drawing = {"svg": drawings[figure.name][0], "layout": specs[figure.name][0]["layout"]}
+            files[f"figures/{figure.name}.pdf"] = printer.print("sheet.html", **alone)
+            svg = templates.render("sheet.svg", wrap=wrap, font=SANS, **drawing, **alone)
+            files[f"figures/{figure.name}.svg"] = svg.encode()
+    return files
+
+
+def _figures(book: Book) -> list[tuple[Figure, bool]]:
+    """The figures with something to show, and whether each stands beside another."""
+    return [
+        (block, isinstance(group, tuple))
+        for chapter in book.chapters
+        for group in plots.side_by_side(chapter.blocks)
+        for block in (group if isinstance(group, tuple) else (group,))
+        if isinstance(block, Figure) and plots.has_content(block)
+    ]
+
+
+def _data_url(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+class _Printer:
+    """Prints templates with one style sheet and one set of fonts, and nothing from the network."""
+
+    def __init__(self, templates: Templates) -> None:
+        from weasyprint import CSS, URLFetcher
+        from weasyprint.text.fonts import FontConfiguration
+
+        self._templates = templates
+        self._fonts = FontConfiguration()
+        self._source = {
+            "base_url": f"{templates.folders[0].as_uri()}/",
+            "url_fetcher": URLFetcher(allowed_protocols=("file", "data")),
+        }
+        faces = "".join(face.css(face.path.as_uri()) for face in PRINT_FACES)
+        self._style = CSS(
+            string=templates.text("print.css", "custom.css") + faces, font_config=self._fonts, **self._source
+        )
+
+    def print(self, name: str, **context: Any) -> bytes:
+        from weasyprint import HTML
+
+        document = HTML(string=self._templates.render(name, **context), **self._source)
+        return bytes(document.write_pdf(stylesheets=[self._style], font_config=self._fonts))

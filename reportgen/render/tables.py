@@ -1,0 +1,95 @@
+"""A table's cells as they are shown, its data for the page's script, and its column widths on paper."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reportgen.book.blocks import Cell, Column, Row, Table, Value
+from reportgen.render.fonts import pieces, text_width
+from reportgen.render.links import site_url
+from reportgen.units import SI_SYMBOLS, Unit, format_value, is_unknown
+
+PAGE_ROWS = 200
+_CSV_UNITS = SI_SYMBOLS | {Unit.PERCENT: "%", Unit.CHANGE: "ratio", Unit.INTENSITY: "FLOP/B", Unit.CELSIUS: "°C"}
+# These mirror print.css. Widths are in ems.
+_PRINT_POINTS = 516
+_PADDING, _NOTE_SIZE, _CODE_SIZE, _BOLD = 0.95, 0.85, 0.86, 1.06
+_LONGEST_UNBROKEN = 11
+
+
+@dataclass(frozen=True)
+class Shown:
+    value: Value
+    text: str
+    note: str
+    tone: str
+    link: str
+    meter: int | None  # how much of the bar is filled, in percent
+
+
+def shown_cells(table: Table, row: Row) -> list[Shown]:
+    cells = []
+    for column, given in zip(table.columns, row.cells, strict=True):
+        cell = given if isinstance(given, Cell) else Cell(given)
+        value: Any = None if is_unknown(cell.value) else cell.value
+        value = value.item() if hasattr(value, "item") else value  # numpy's numbers are not JSON
+        text = format_value(value, column.unit) if cell.text is None else cell.text
+        meter = round(min(max(value, 0), 100)) if column.meter and isinstance(value, int | float) else None
+        cells.append(Shown(value, text, cell.note, cell.tone, cell.link, meter))
+    return cells
+
+
+def column_class(column: Column) -> str:
+    return column.unit.value if column.unit.is_text else "number"
+
+
+def table_data(table: Table) -> dict[str, Any]:
+    """Every row's raw values, and how to show the rows that are not in the HTML."""
+    rows = []
+    for index, row in enumerate(table.rows):
+        cells = shown_cells(table, row)
+        data = {"values": [cell.value for cell in cells], "note": row.note, "anchor": row.anchor}
+        if index >= PAGE_ROWS:
+            data["cells"] = [_compact(cell) for cell in cells]
+        rows.append({key: value for key, value in data.items() if value})
+    columns = [{"csv": _csv_title(column), "kind": column_class(column)} for column in table.columns]
+    return {"name": table.name, "pageRows": PAGE_ROWS, "columns": columns, "rows": rows}
+
+
+def _compact(cell: Shown) -> str | dict[str, Any]:
+    parts = {"note": cell.note, "tone": cell.tone, "link": cell.link and site_url(cell.link), "meter": cell.meter}
+    extras = {key: value for key, value in parts.items() if value not in ("", None)}
+    return {"text": cell.text, **extras} if extras else cell.text
+
+
+def _csv_title(column: Column) -> str:
+    symbol = _CSV_UNITS.get(column.unit)
+    return column.title if not symbol or symbol in column.title.split() else f"{column.title} ({symbol})"
+
+
+@dataclass(frozen=True)
+class Fit:
+    points: float  # the size of the type
+    percents: list[float]  # the width of each printed column
+
+
+def fit_to_paper(table: Table) -> Fit:
+    """The largest type at which no number wraps, with the room that is left given to the texts."""
+    rows = [shown_cells(table, row) for row in table.rows[: table.print_rows]]
+    needs = [_need(column, [row[i] for row in rows]) for i, column in enumerate(table.columns) if column.in_print]
+    least, most = (sum(ends) for ends in zip(*needs, strict=True))
+    points = min(max(_PRINT_POINTS / min(most, least + 8), 5.5), 8.5)
+    share = min(max((_PRINT_POINTS / points - least) / (most - least or 1), 0), 1)
+    widths = [low + (high - low) * share for low, high in needs]
+    return Fit(round(points, 2), [round(100 * width / sum(widths), 2) for width in widths])
+
+
+def _need(column: Column, cells: list[Shown]) -> tuple[float, float]:
+    """The least width that a column can do with, and the most that it can use."""
+    mono = column.unit is Unit.CODE
+    texts = [(cell.text, _CODE_SIZE if mono else _BOLD if cell.tone else 1, mono) for cell in cells]
+    notes = [(cell.note, _NOTE_SIZE, False) for cell in cells]
+    most = max((text_width(*text) for text in texts + notes), default=0)
+    words = (text_width(word, size, mono) for text, size, mono in texts + notes for word in pieces(text))
+    least = max(words, default=0) if column.unit.is_text else most
+    least = max([min(least, _LONGEST_UNBROKEN), *(text_width(word, _BOLD) for word in column.title.split())])
+    return least + _PADDING, max(least, min(most, 45)) + _PADDING

@@ -1,0 +1,90 @@
+"""The templates, style sheets and scripts: the user's where they have one, else those that ship."""
+
+import logging
+import re
+import traceback
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from reportgen.errors import InputError, suggest
+from reportgen.files import shipped
+from reportgen.render.fonts import pieces
+from reportgen.results.manifest import moment_of
+from reportgen.units import plural
+from reportgen.version import __version__
+
+log = logging.getLogger(__name__)
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that XML or UTF-8 cannot hold."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+class Templates:
+    def __init__(self, overrides: Path | None = None) -> None:
+        if overrides is not None and not overrides.is_dir():
+            raise InputError(f"--templates {overrides} is not a folder", "Name the folder that holds your templates.")
+        self.folders = [folder.resolve() for folder in (overrides, shipped("templates")) if folder is not None]
+        self._overrides = self.folders[0] if overrides else None
+        self._jinja = jinja2.Environment(
+            loader=jinja2.FunctionLoader(self._load),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        self._jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+        self._jinja.globals["version"] = __version__
+        self._jinja.filters.update(
+            kind=lambda value: type(value).__name__,
+            plural=plural,
+            moment=lambda created: f"{moment_of(created).astimezone(UTC):%Y-%m-%d %H:%M} UTC",
+            breakable=lambda text: Markup("<wbr>").join(pieces(text)),
+        )
+
+    def warn_of_strays(self) -> None:
+        """A mistyped file name would otherwise change nothing, in silence."""
+        if self._overrides is None:
+            return
+        known = sorted(path.name for path in self.folders[-1].iterdir())
+        own = sorted(path for path in self._overrides.iterdir() if path.suffix in (".html", ".css", ".js"))
+        sources = "".join(self.text(path.name) for path in own if path.is_file())
+        for path in own:
+            if path.name not in known and path.name not in sources:
+                log.warning("%s overrides no template. %s", path, suggest(path.name, known))
+
+    def text(self, *names: str) -> str:
+        """Style sheets or scripts, as they are, end to end."""
+        return "\n".join(self._load(name)[0] for name in names)
+
+    def render(self, name: str, **context: Any) -> str:
+        try:
+            return printable(self._jinja.get_template(name).render(context))
+        except InputError:
+            raise
+        except Exception as error:
+            # Jinja rewrites tracebacks so that their frames name templates and their lines.
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if self._overrides in Path(frame.filename).parents]
+            if self._overrides is None or not (own or isinstance(error, jinja2.TemplateError)):
+                raise
+            place = f"{own[-1].filename}:{own[-1].lineno}" if own else self._overrides
+            cause = f"no template {error}" if isinstance(error, jinja2.TemplateNotFound) else error
+            raise InputError(f"{place}: {cause}", f"Mend it; the originals are in {self.folders[-1]}.") from error
+
+    def _load(self, name: str) -> tuple[str, str, None]:
+        for path in (folder / name for folder in self.folders):
+            if path.is_file():
+                try:
+                    return path.read_text("utf-8-sig"), str(path), None
+                except (OSError, UnicodeError) as error:
+                    raise InputError(f"cannot read {path}: {error}", "Save it as readable UTF-8 text.") from error
+        raise jinja2.TemplateNotFound(name)

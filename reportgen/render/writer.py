@@ -1,0 +1,89 @@
+"""Writes a book into the site."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from reportgen.book.blocks import Book
+from reportgen.errors import IncompleteError
+from reportgen.files import locked, staged_folder, write_atomic
+from reportgen.render.assets import Assets
+from reportgen.render.entry import ENTRY, Entry
+from reportgen.render.pages import site_pages
+from reportgen.render.pdf import printed_files
+from reportgen.render.site import book_folders, site_lock, update_site
+from reportgen.render.templating import Templates
+from reportgen.results.labels import check_distinct, check_name
+from reportgen.results.resultset import ResultSet
+from reportgen.results.words import Status
+
+
+def write_book(book: Book, results: ResultSet, site: Path, *, pdf: bool = True, templates: Path | None = None) -> Path:
+    """Write `books/<label>/` and update the site. Returns the book's folder."""
+
+    def check_names() -> None:
+        check_distinct(check_name(book.label), [folder.name for folder in book_folders(site)])
+        if book.series is not None:
+            check_distinct(check_name(book.series, "series"), [path.name for path in site.glob("series/*")], "series")
+
+    check_names()
+    folder = f"books/{book.label}"
+    return write_folder(book, site, folder, results=results, pdf=pdf, templates=templates, check=check_names)
+
+
+def write_folder(
+    book: Book,
+    site: Path,
+    folder: str,
+    *,
+    results: ResultSet | None = None,
+    pdf: bool = True,
+    templates: Path | None = None,
+    check: Callable[[], None] = lambda: None,
+) -> Path:
+    """Replace any `folder` of the site with `book`, in one step, and update the site.
+
+    `check` may refuse, under the site's lock. If the PDF cannot be made, all else is written before IncompleteError.
+    """
+    theme = Templates(templates)
+    theme.warn_of_strays()
+    files = {f"data/{name}": content for name, content in results.files().items()} if results else {}
+    problem = None
+    if pdf:
+        try:
+            files |= printed_files(book, theme)
+        except IncompleteError as error:
+            problem = error
+    assets = Assets(theme)
+    pages = site_pages(book, folder, sorted(files), theme, assets)
+    entry = Entry(
+        label=book.label,
+        series=book.series,
+        created=book.created,
+        title=book.title,
+        device=book.device,
+        pages=tuple(pages),
+        files=tuple(sorted(files)),
+        assets=tuple(sorted(assets.files)),
+        digest=results.digest() if results else None,
+        cases=_count_cases(results) if results else {},
+    )
+    with locked(site_lock(site)):
+        check()
+        for path, content in assets.files.items():
+            write_atomic(site / path, content)
+        with staged_folder(site / folder) as staging:
+            for path, content in (pages | files | {ENTRY: entry.to_json()}).items():
+                (staging / path).parent.mkdir(exist_ok=True)
+                (staging / path).write_bytes(content)
+    update_site(site, templates)
+    if problem:
+        raise IncompleteError(
+            f"wrote {site / folder / 'index.html'}, but no PDF: {problem.message}",
+            f"{problem.fix} Then run `reportgen render` again, or add --no-pdf to do without.",
+        ) from problem
+    return site / folder
+
+
+def _count_cases(results: ResultSet) -> dict[str, int]:
+    statuses = results.cases.status
+    return {"total": len(statuses), "ok": int((statuses == Status.OK).sum()), "failed": len(results.failures)}

@@ -1,0 +1,123 @@
+// Tables: sorting, filtering, paging and CSV. Rows past the first page become elements only when they are shown.
+{
+  const collator = new Intl.Collator("en", { numeric: true });
+  const thousands = (count) => count.toLocaleString("en");
+
+  const element = (tag, properties, ...children) => {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  };
+
+  const buildCell = (cell, column) => {
+    const { text, note, tone, link, meter } = typeof cell === "string" ? { text: cell } : cell;
+    const made = element("td", { className: `${column.kind} ${tone ?? ""}` }, link ? element("a", { href: link }, text) : text);
+    if (meter !== undefined) made.append(element("span", { className: "meter" }, element("span", { style: `width: ${meter}%` })));
+    if (note) made.append(element("small", {}, note));
+    return made;
+  };
+
+  const buildRow = (row, columns) => {
+    const cells = row.cells.map((cell, index) => buildCell(cell, columns[index]));
+    const body = element("tbody", {}, element("tr", row.anchor ? { id: row.anchor } : {}, ...cells));
+    if (row.note) body.append(element("tr", { className: "note" }, element("td", { colSpan: columns.length }, row.note)));
+    return body;
+  };
+
+  const searchText = (row) => {
+    const shown = row.cells
+      ? row.cells.map((cell) => (typeof cell === "string" ? cell : `${cell.text} ${cell.note ?? ""}`))
+      : [...row.element.rows[0].cells].map((cell) => cell.textContent);
+    return [...shown, ...row.values.filter((value) => typeof value === "string"), row.note ?? ""].join(" ");
+  };
+
+  // Unknown values go last, whichever way the column is sorted.
+  const byColumn = (index, sign) => (first, second) => {
+    const [a, b] = [first.values[index], second.values[index]];
+    if (a === null || b === null) return (a === null) - (b === null);
+    return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
+  };
+
+  const csvField = (value) => {
+    if (typeof value !== "string") return value ?? "";
+    const inert = /^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value; // or a spreadsheet would run it
+    return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+  };
+
+  const download = (name, lines) => {
+    const text = lines.map((fields) => fields.map(csvField).join(",") + "\r\n").join("");
+    const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
+    element("a", { href, download: `${name}.csv` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  };
+
+  const enliven = (section) => {
+    const { name, pageRows, columns, rows } = JSON.parse(section.querySelector("script").textContent);
+    const [table, filter, pager] = ["table", "input", ".pager"].map((part) => section.querySelector(part));
+    const [previous, next] = pager.children;
+    const heads = [...table.tHead.rows[0].cells];
+    [...table.tBodies].forEach((body, index) => (rows[index].element = body));
+    let sorted = rows;
+    let matching = rows;
+
+    let start = 0;
+    const showFrom = (first) => {
+      start = first;
+      const shown = matching.slice(start, start + pageRows);
+      table.replaceChildren(table.tHead, ...shown.map((row) => (row.element ??= buildRow(row, columns))));
+      pager.hidden = matching.length <= pageRows;
+      previous.disabled = start === 0;
+      next.disabled = start + pageRows >= matching.length;
+      section.querySelector(".count").textContent = [
+        pager.hidden ? "" : `${thousands(start + 1)}–${thousands(start + shown.length)} of `,
+        `${thousands(matching.length)} ${matching.length === 1 ? "row" : "rows"}`,
+        matching.length < rows.length ? `, out of ${thousands(rows.length)}` : "",
+      ].join("");
+    };
+    const applyFilter = () => {
+      const matches = searchFor(filter.value);
+      matching = filter.value ? sorted.filter((row) => matches((row.text ??= searchText(row)))) : sorted;
+      showFrom(0);
+    };
+    const reveal = () => {
+      table.querySelector(".found")?.classList.remove("found");
+      const row = rows.find((each) => `#${each.anchor}` === location.hash);
+      if (!row) return;
+      if (!matching.includes(row)) {
+        filter.value = "";
+        applyFilter();
+      }
+      showFrom(Math.floor(matching.indexOf(row) / pageRows) * pageRows);
+      row.element.classList.add("found");
+      requestAnimationFrame(() => row.element.scrollIntoView({ block: "center" }));
+    };
+
+    heads.forEach((head, index) =>
+      head.addEventListener("click", () => {
+        const ascending = head.getAttribute("aria-sort") !== "ascending";
+        heads.forEach((other) => other.removeAttribute("aria-sort"));
+        head.setAttribute("aria-sort", ascending ? "ascending" : "descending");
+        sorted = [...rows].sort(byColumn(index, ascending ? 1 : -1));
+        applyFilter();
+        head.querySelector("button").focus({ preventScroll: true });
+      }),
+    );
+    for (const [button, step] of [[previous, -pageRows], [next, pageRows]]) {
+      button.addEventListener("click", () => {
+        showFrom(start + step);
+        section.scrollIntoView();
+      });
+    }
+    filter.addEventListener("input", applyFilter);
+    section.querySelector(".csv").addEventListener("click", () => {
+      const noted = rows.some((row) => row.note);
+      const line = (fields, note) => (noted ? [...fields, note] : fields);
+      download(name, [line(columns.map((column) => column.csv), "Note"), ...matching.map((row) => line(row.values, row.note))]);
+    });
+    addEventListener("hashchange", reveal);
+    if (rows.length > pageRows) showFrom(0);
+    reveal();
+  };
+
+  document.addEventListener("DOMContentLoaded", () => document.querySelectorAll(".table:has(> script)").forEach(enliven));
+}
