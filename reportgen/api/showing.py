@@ -1,14 +1,13 @@
 """`show`: one table of a result set."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from reportgen.analysis.roofline import rate_cases
-from reportgen.api.loading import load
+from reportgen.api.arguments import Place
+from reportgen.api.loading import Results, load
 from reportgen.errors import InputError, suggest
-from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import SCHEMAS
 from reportgen.results.words import matches
 
@@ -23,10 +22,10 @@ _NAMED_BY = {
 
 
 def show(
-    results: str | Path | ResultSet,
+    results: Results,
     table: str = "cases",
     *,
-    output: str | Path = "output",
+    output: Place = "output",
     sort: str | None = None,
     top: int | None = None,
     filter: str | Sequence[str] | None = None,
@@ -40,7 +39,7 @@ def show(
         raise InputError(f"no table {table!r}", suggest(table, SCHEMAS))
     if top is not None and top < 1:
         raise InputError(f"--top {top} would show nothing", "Give a number from 1 up.")
-    loaded = results if isinstance(results, ResultSet) else load(results, output=output)
+    loaded = load(results, output=output)
     frame = rate_cases(loaded) if table == "cases" else loaded[table].copy()
     if filter:
         patterns = [filter] if isinstance(filter, str) else list(filter)

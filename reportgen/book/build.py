@@ -34,5 +34,5 @@ def make_book(
         created=results.manifest["created"],
         device=str(results.device.get("name") or "Unnamed device"),
         chapters=tuple(filter(None, (write(source) for write in CHAPTERS))),
-        cover=summary.headlines(source),
+        cover=summary.cover(source),
     )

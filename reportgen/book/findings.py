@@ -104,8 +104,8 @@ def _doubts(source: Source) -> Iterator[Sentence]:
         yield "No time has an interval, which takes several rounds. Do not read much into small differences."
     elif wide := sum(case["seconds_high"] > WIDE_INTERVAL * case["seconds_low"] for case in ranged):
         yield (
-            f"{plural(wide, 'time is', 'times are')} rough: the top of the 95% interval is over {WIDE_INTERVAL} times "
-            "its bottom. More rounds or a quieter machine would narrow it."
+            f"Timing was noisy for {wide:,} of {plural(len(ranged), 'case')}: the 95% interval spans more than a factor "
+            f"of {WIDE_INTERVAL}. More rounds or a quieter machine would narrow it."
         )
 
 
@@ -120,6 +120,7 @@ def _standing_of(case: Case, source: Source) -> str:
     rate = case["flops_per_second" if by_compute else "bytes_per_second"]
     unit = compute_unit(case["arithmetic"]) if by_compute else Unit.BYTES_PER_SECOND
     allowed = format_value(100 * rate / case["percent_of_roof"], unit)
+    allowed += "" if by_compute else " at this size"
     limit = f"the {bound_words(case, source)} roof" if by_compute else bound_words(case, source)
     estimate = " Its work is estimated." if case["estimated"] else ""
     return (

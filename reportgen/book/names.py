@@ -26,8 +26,14 @@ def params_label(params: Mapping[str, Any]) -> str:
     """`m=n=1024 k=64`: sizes that are equal are said once."""
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for name, value in params.items():
-        groups["" if is_number(value) and len(name) == 1 else name, param_text(value)].append(name)
+        groups["" if is_number(value) and len(name) == 1 else name, _value_label(value)].append(name)
     return " ".join("=".join([*names, value]) for (_, value), names in groups.items())
+
+
+def _value_label(value: Any) -> str:
+    """A large power of two as a suite may write it: 2^24."""
+    is_large_power = isinstance(value, int) and value >= 2**20 and value.bit_count() == 1
+    return f"2^{value.bit_length() - 1}" if is_large_power else param_text(value)
 
 
 def is_number(value: Any) -> bool:

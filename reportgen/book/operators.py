@@ -50,7 +50,7 @@ def _table(source: Source, family: str, cases: list[Case]) -> Table:
         Column("Warm call", Unit.SECONDS, "One call on its own, after warm-up."),
         Column("Host time", Unit.SECONDS, "Wall time for each call.", in_print=two_clocks),
         Column("Device time", Unit.SECONDS, "Time on the device, without the launch.", in_print=False),
-        Column("Calls", Unit.PER_SECOND, "Calls in a second.", in_print=False),
+        Column("Calls", Unit.PER_SECOND, "Calls in a second.", in_print=not two_clocks),
         Column("Compute", Unit.FLOPS_PER_SECOND, "FLOPs over time. A multiply-add counts as 2."),
         Column("Bandwidth", Unit.BYTES_PER_SECOND, "The least traffic possible, over time."),
         Column(f"% of {source.roof_word}", Unit.PERCENT, "Its speed, over the best that its roofs allow.", meter=True),

@@ -90,9 +90,11 @@ def _roofline(source: Source, width: _Width, cases: list[Case]) -> Iterator[Bloc
     if not shown:
         caption = "No case of these types is drawn: the figure shows the roofs alone."
     else:
-        caption = "Points are numbered as in the legend, which names the roof that bounds each."
+        caption = "Each numbered point is a case. The legend says what bounds it."
     if len(shown) < len(cases):
         caption += f" Of {len(cases):,} cases, it shows the {len(shown):,} with the longest calls (set by --top)."
+    if any((case["roof"] or "").startswith("vector/") and case["arithmetic"].startswith("matrix/") for case in shown):
+        caption += " Where the vector roof is above the matrix roof, matrix work is judged against it."
     if any(case["partly_cached"] for case in shown):
         caption += " A case that is partly cached is judged against the bandwidth sweep, and may lie above its level."
     yield Roofline(

@@ -21,7 +21,7 @@ def roof_blocks(source: Source) -> Iterator[Block]:
     roofs = sorted(records(usable_roofs(source.results)), key=_place)
     table = Table(
         name="roofs",
-        title="Roofs",
+        title="Compute and memory roofs",
         columns=(
             Column("Roof"),
             Column("Kind"),

@@ -37,7 +37,7 @@ def _figure(family: str, cases: list[Case], samples: pd.DataFrame) -> Bars:
         rows = own[case["case_id"]]
         dots += [(label, ratio) for ratio in thinned(sorted(rows.ratio), MOST_DOTS)]
         medians += [(label, ratio) for ratio in thinned(sorted(rows.groupby("round").ratio.median()), MOST_DOTS)]
-    caption = "Each sample over its case's time. The closer the dots lie to 1×, the steadier the case."
+    caption = "The closer the dots lie to 1×, the steadier the case."
     if len(dots) < sum(map(len, own.values())):
         caption += f" A row shows up to {MOST_DOTS} samples, evenly spaced from the fastest to the slowest."
     if len(shown) < len(cases):
@@ -46,11 +46,11 @@ def _figure(family: str, cases: list[Case], samples: pd.DataFrame) -> Bars:
         name=block_name("spread", family),
         title=f"{family}: spread of samples",
         caption=caption,
-        value=Axis("Sample ÷ the case's time", Unit.RATIO, log=True),
+        value=Axis("Sample ÷ reported time", Unit.RATIO, log=True),
         series=tuple(
             Series(name, tuple(label for label, _ in points), tuple(ratio for _, ratio in points))
             for name, points in (("sample", dots), ("median of a round", medians))
         ),
-        guides=(Guide(1, "time"),),
+        guides=(Guide(1, "reported time"),),
         dots=True,
     )

@@ -11,10 +11,11 @@ from reportgen.book.figures import Axis, Bars, Guide, Series
 from reportgen.book.findings import findings
 from reportgen.book.names import clipped
 from reportgen.book.source import Source, family_of
-from reportgen.book.words import case_cell, compute_unit, failure_words, joined, sentence, when_measured
+from reportgen.book.words import case_cell, failure_words, joined, sentence, when_measured
 from reportgen.results.words import FAILURES, Status
 from reportgen.units import Unit, format_value, plural
 
+HEADLINE_DTYPES = ("float32", "bfloat16", "float16", "float64")
 MOST_FAILURES = 10
 MOST_FAMILIES = 20
 MOST_DOTS = 60
@@ -22,7 +23,7 @@ MOST_DOTS = 60
 
 def chapter(source: Source) -> Chapter:
     blocks: list[Block] = [Text(_opening(source))]
-    if cards := headlines(source):
+    if cards := _headlines(source):
         blocks.append(Facts(cards))
     blocks += [Text(sentence(str(warning)), "warning") for warning in source.results.manifest.get("warnings") or ()]
     blocks += _failures(source)
@@ -31,8 +32,14 @@ def chapter(source: Source) -> Chapter:
     return Chapter("index", "Summary", tuple(blocks))
 
 
-def headlines(source: Source) -> tuple[Fact, ...]:
-    """The few numbers for the top of the summary and the cover."""
+def cover(source: Source) -> tuple[Fact, ...]:
+    facts = [Fact("Label", source.results.label), Fact("Measured", when_measured(source))]
+    if commit := source.results.manifest.get("commit"):
+        facts.append(Fact("Commit", str(commit)[:12], "with changes" if source.results.manifest.get("dirty") else ""))
+    return tuple(facts)
+
+
+def _headlines(source: Source) -> tuple[Fact, ...]:
     facts = []
     if source.cases:
         failed = sum(case["failed"] for case in source.cases)
@@ -45,12 +52,13 @@ def headlines(source: Source) -> tuple[Fact, ...]:
         facts.append(Fact(f"Median % of {source.roof_word}", middle, f"over {plural(len(source.rated), 'case')}"))
     roofs = source.roofs
     origin = ", from the datasheet" if roofs.from_datasheet else ""
-    for dtypes in (("float32",), ("bfloat16", "float16")):
-        names = [name for name in roofs.compute if name.partition("/")[2] in dtypes]
-        if best := max(names, key=roofs.compute.__getitem__, default=None):
-            unit, _, dtype = best.partition("/")
-            peak = format_value(roofs.compute[best], compute_unit(best))
-            facts.append(Fact(f"Peak {dtype}", peak, f"{unit} roof{origin}"))
+    peaks: dict[str, float] = {}
+    for name, value in sorted(roofs.compute.items(), key=lambda roof: roof[1]):
+        peaks[name.partition("/")[2]] = value
+    if dtypes := [dtype for dtype in HEADLINE_DTYPES if dtype in peaks]:
+        values = [format_value(peaks[dtype], Unit.FLOPS_PER_SECOND) for dtype in dtypes]
+        note = f"{dtypes[1]}: {values[1]}" if len(dtypes) > 1 else "compute roof"
+        facts.append(Fact(f"Peak {dtypes[0]}", values[0], note + origin))
     if DRAM in roofs.memory:
         bandwidth = format_value(roofs.memory[DRAM], Unit.BYTES_PER_SECOND)
         facts.append(Fact("Memory bandwidth", bandwidth, f"{source.dram_name} roof{origin}"))

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from reportgen.book.blocks import Bullets, Cell, Code, Heading, Link, Row, Table, Text, case_anchor
+from reportgen.book.blocks import Bullets, Cell, Code, Fact, Heading, Link, Row, Table, Text, case_anchor
 from reportgen.book.build import make_book
 from reportgen.book.figures import Bars, Figure, Lines, Roofline
 from reportgen.errors import InputError
@@ -131,12 +131,12 @@ def test_the_summary_names_the_worst_case_and_the_failure(book):
     assert "Furthest below its roof: mm float16 (k=m=n=1000), at 1.0%. It reaches 2.00 GFLOP/s" in summary
     assert "1 case failed" in summary
     assert [row.cells[0].value for row in named(book, "failed-cases").rows] == ["gelu/broken/float32/forward/n=1024"]
-    assert {fact.label: fact.value for fact in book.cover}["Peak float32"] == "200 GFLOP/s"
+    assert {fact.label: fact.value for fact in every(Fact, book.chapters[0])}["Peak float32"] == "200 GFLOP/s"
 
 
 def test_an_expected_failure_is_not_counted_as_one():
     book = make_book(result_set([case(), case("sum", status="incorrect", expect_failure="old driver")]))
-    assert book.cover[0].note == "none failed"
+    assert every(Fact, book.chapters[0])[0].note == "none failed"
     assert "Expected to fail: old driver" in row_of(book, "sum/eager/float32/forward/n=1024")[1]
 
 

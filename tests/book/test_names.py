@@ -29,6 +29,7 @@ def test_labels_are_always_short_and_distinct(parts):
 
 def test_equal_sizes_are_said_once():
     assert params_label({"k": 64, "m": 128, "n": 128, "batch": 64}) == "k=64 m=n=128 batch=64"
+    assert params_label({"n": 16777216, "m": 3000000}) == "n=2^24 m=3000000"
 
 
 @pytest.mark.parametrize("pair", [("a_b", "a-b"), ("Norm", "norm"), ("注意", "力"), ("x" * 50 + "1", "x" * 50 + "2")])
