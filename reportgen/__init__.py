@@ -1,1 +1,68 @@
-"""Turn one YAML suite into a benchmark book."""
+"""Turn one YAML suite into a benchmark book.
+
+The command line's verbs are functions here, beside the plugin API. Each name is loaded on first use.
+"""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from reportgen.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from reportgen.api.building import build as build
+    from reportgen.api.loading import load as load
+    from reportgen.api.running import run as run
+    from reportgen.operators.catalogue import builtin as builtin
+    from reportgen.operators.operator import Operator as Operator
+    from reportgen.operators.operator import Unsupported as Unsupported
+    from reportgen.work import Work as Work
+
+_HOMES = {
+    "build": "api.building",
+    "check": "api.inspecting",
+    "doctor": "api.diagnosing",
+    "init": "api.starting",
+    "list_operators": "api.inspecting",
+    "load": "api.loading",
+    "render": "api.rendering",
+    "run": "api.running",
+    "show": "api.showing",
+    "IncompleteError": "errors",
+    "InputError": "errors",
+    "Operator": "operators.operator",
+    "ReportgenError": "errors",
+    "ResultSet": "results.resultset",
+    "Unsupported": "operators.operator",
+    "Work": "work",
+    "builtin": "operators.catalogue",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
+    return getattr(import_module(f"reportgen.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+class _Verb(ModuleType):
+    """A package that has a verb's name. Importing it hides the function, so calling it does the same."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return __getattr__(self.__name__.removeprefix("reportgen."))(*arguments, **options)
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _HOMES and isinstance(value, ModuleType):
+            value.__class__ = _Verb
+        super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

@@ -63,7 +63,9 @@ def to_arrow(name: str, rows: Rows) -> pa.Table:
         else pa.nulls(len(rows), field.type)
         for field in schema
     }
-    return pa.table(columns | {extra: pa.array(rows[extra], from_pandas=True) for extra in rows if extra not in columns})
+    return pa.table(
+        columns | {extra: pa.array(rows[extra], from_pandas=True) for extra in rows if extra not in columns}
+    )
 
 
 def to_frame(name: str, table: pa.Table) -> pd.DataFrame:

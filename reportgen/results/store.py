@@ -1,7 +1,9 @@
 """The result sets under one output folder."""
 
+import itertools
 import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +39,10 @@ class Store:
         if not overwrite and (self.root / label).exists():
             raise InputError(f"{self.root / label} already exists", "Choose another --label, or add --overwrite.")
 
-    def unused(self, label: str) -> str:
-        """`label`, or a numbered form of it where that is taken."""
-        candidate, number = label, 1
-        while (self.root / candidate).exists():
-            number += 1
-            candidate = f"{label}-{number}"
-        return candidate
+    def unused_labels(self, label: str) -> Iterator[str]:
+        """`label` and then its numbered forms, less those that are taken."""
+        candidates = itertools.chain([label], (f"{label}-{number}" for number in itertools.count(2)))
+        return (candidate for candidate in candidates if not (self.root / candidate).exists())
 
     def save(self, results: ResultSet, overwrite: bool = False) -> ResultSet:
         files = results.files()

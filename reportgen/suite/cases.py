@@ -36,7 +36,8 @@ class Case:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Case":
-        return cls(**data | {"settings": Settings(**data["settings"])})
+        fields: dict[str, Any] = data | {"settings": Settings(**data["settings"])}
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,43 @@
+"""`build`: `run`, then `render`."""
+
+from pathlib import Path
+from typing import Any
+
+from reportgen.api.arguments import Place, Words, at_least_one, comma_listed
+from reportgen.api.rendering import render
+from reportgen.api.running import run
+from reportgen.errors import InputError, ReportgenError
+from reportgen.results.resultset import ResultSet
+from reportgen.suite.values import parse_level
+
+
+def build(
+    suite: Place | None = None,
+    *,
+    output: Place = "output",
+    pdf: bool = True,
+    templates: Place | None = None,
+    levels: Words = None,
+    top: int | None = None,
+    **run_options: Any,
+) -> ResultSet:
+    """Takes the options of both `run` and `render`; `filter` chooses the cases. The book is under `output`/site."""
+    _check_before_measuring(templates, levels, top)
+    results = run(suite, output=output, **run_options)
+    try:
+        render(results, output=output, pdf=pdf, templates=templates, levels=levels, top=top)
+    except ReportgenError as error:
+        error.fix += f"\nThe measurements are safe in {results.folder}; `reportgen render {results.label}` tries again."
+        raise
+    return results
+
+
+def _check_before_measuring(templates: Place | None, levels: Words, top: int | None) -> None:
+    at_least_one(top, "--top")
+    if templates is not None and not Path(templates).is_dir():
+        raise InputError(f"--templates: no folder {templates}", "Name a folder that holds the templates to override.")
+    for level in comma_listed(levels):
+        try:
+            parse_level(level)
+        except ValueError as error:
+            raise InputError(f"--levels: {getattr(error, 'message', error)}", getattr(error, "fix", "")) from error

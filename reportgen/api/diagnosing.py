@@ -1,0 +1,66 @@
+"""`doctor`: what this machine has and lacks."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from reportgen.errors import ReportgenError
+from reportgen.measure import host
+from reportgen.measure.plan import describe
+from reportgen.measure.processes.pool import Pool
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    ok: bool
+    detail: str  # what is there; or else what its lack costs, and the fix
+
+
+def doctor() -> list[Finding]:
+    return [*_measuring(), *_rendering()]
+
+
+def _measuring() -> Iterator[Finding]:
+    threads = host.default_threads()
+    try:
+        with Pool("auto", threads, []) as pool:
+            machine, _ = describe(pool)
+    except ReportgenError as error:
+        yield Finding("torch", False, f"nothing can be measured: {error.message}")
+        return
+    yield Finding("torch", True, machine["versions"]["torch"])
+    yield Finding("CPU", True, f"{host.processor_name()}, {threads} threads")
+    gpu = machine["kind"] == "gpu"
+    yield Finding("GPU", gpu, machine["device"]["name"] if gpu else "torch sees none, so suites run on the CPU")
+    allocator = machine["settings"]["allocator"]
+    yield Finding("allocator", "not pinned" not in allocator, allocator)
+    if (governor := host.governor()) not in (None, "performance"):
+        yield Finding("CPU clock", False, f"the {governor} governor adds noise: cpupower frequency-set -g performance")
+    yield _package("llvmlite", "no CPU roofs: pip install llvmlite")
+    yield _package("triton", "`triton` cases are unsupported: install reportgen's `triton` extra")
+    compiler = shutil.which(os.environ.get("CXX", "g++")) or shutil.which("clang++")
+    yield Finding("C++ compiler", bool(compiler), compiler or "`compile` cases on the CPU are unsupported: install g++")
+    yield Finding("git", bool(shutil.which("git")), shutil.which("git") or "books record no commit: install git")
+
+
+def _rendering() -> Iterator[Finding]:
+    if missing := [name for name in ("jinja2", "plotly", "kaleido", "weasyprint") if find_spec(name) is None]:
+        yield Finding("rendering", False, f"`run` works, but not `render`: pip install {' '.join(missing)}")
+        return
+    from reportgen.render.browser import find_browser
+    from reportgen.render.pdf import pdf_problem
+
+    browser = find_browser()
+    yield Finding(
+        "browser", bool(browser), browser or "the PDF's figures need one: install chromium, or set BROWSER_PATH"
+    )
+    problem = pdf_problem()
+    yield Finding("PDF", problem is None, problem or "WeasyPrint and Pango work")
+
+
+def _package(name: str, cost: str) -> Finding:
+    present = find_spec(name) is not None
+    return Finding(name, present, "installed" if present else cost)

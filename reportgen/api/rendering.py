@@ -1,0 +1,27 @@
+"""`render`: write a result set's book, and update the site."""
+
+from pathlib import Path
+
+from reportgen.api.arguments import Place, Words, at_least_one, comma_listed, listed
+from reportgen.api.loading import Results, load
+from reportgen.book.build import make_book
+from reportgen.render.writer import write_book
+from reportgen.results.labels import LATEST
+
+
+def render(
+    results: Results = LATEST,
+    *,
+    output: Place = "output",
+    pdf: bool = True,
+    templates: Place | None = None,
+    levels: Words = None,
+    top: int | None = None,
+    filter: Words = None,
+) -> Path:
+    """Returns the book's folder. `levels`, `top` and `filter` choose what the rooflines show."""
+    at_least_one(top, "--top")
+    loaded = load(results, output)
+    book = make_book(loaded, levels=comma_listed(levels) or None, top=top, filters=listed(filter))
+    folder = None if templates is None else Path(templates)
+    return write_book(book, loaded, Path(output) / "site", pdf=pdf, templates=folder)

@@ -1,0 +1,48 @@
+"""The command line: parse arguments, call the API, print. Data goes to standard output, all else to standard error."""
+
+import io
+import os
+import sys
+import traceback
+
+from reportgen.errors import ExitCode, ReportgenError
+
+_INTERRUPTED = 130
+_EXTRAS_OF_RENDER = ("jinja2", "plotly", "kaleido", "weasyprint", "matplotlib")
+
+
+def main() -> None:
+    from reportgen.cli.app import app
+    from reportgen.cli.messages import log_to_stderr
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    log_to_stderr()
+    try:
+        try:
+            app(prog_name="reportgen")
+        finally:
+            sys.stdout.flush()
+    except ReportgenError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        sys.exit(_explain(error))
+
+
+def _explain(error: Exception) -> ExitCode:
+    if isinstance(error, ModuleNotFoundError) and error.name in _EXTRAS_OF_RENDER:
+        print(f"error: rendering needs {error.name}, which is not installed", file=sys.stderr)
+        print("Install it, or use `reportgen run` here and render on another machine.", file=sys.stderr)
+        return ExitCode.BAD_INPUT
+    if isinstance(error, OSError) and error.strerror:
+        print(f"error: {error.filename or 'the system'}: {error.strerror}", file=sys.stderr)
+        return ExitCode.BAD_INPUT
+    traceback.print_exception(error)
+    print("This is a fault in reportgen itself. Please report it, with the lines above.", file=sys.stderr)
+    return ExitCode.FAULT

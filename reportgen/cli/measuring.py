@@ -1,0 +1,111 @@
+"""The commands that measure and render."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from typer import Exit
+
+import reportgen
+from reportgen.cli import options as o
+from reportgen.cli.messages import progress_display
+from reportgen.errors import ExitCode
+from reportgen.units import plural
+
+if TYPE_CHECKING:
+    from reportgen.results.resultset import ResultSet
+
+_FAILURES_LISTED = 20
+
+
+def build(
+    suite: o.Suite = None,
+    output: o.Output = o.OUTPUT,
+    label: o.Label = None,
+    series: o.Series = None,
+    overwrite: o.Overwrite = False,
+    device: o.Device = None,
+    filter: o.Filter = None,
+    rounds: o.Rounds = None,
+    resume: o.Resume = False,
+    allow_failures: o.AllowFailures = False,
+    no_pdf: o.NoPdf = False,
+    templates: o.Templates = None,
+    levels: o.Levels = None,
+    top: o.Top = None,
+) -> None:
+    """Measure a suite and write its book: run, then render."""
+    results = _measure(reportgen.build, locals())
+    _print_book(output / "site" / "books" / results.label)
+    _finish(results, allow_failures)
+
+
+def run(
+    suite: o.Suite = None,
+    output: o.Output = o.OUTPUT,
+    label: o.Label = None,
+    series: o.Series = None,
+    overwrite: o.Overwrite = False,
+    device: o.Device = None,
+    filter: o.Filter = None,
+    rounds: o.Rounds = None,
+    resume: o.Resume = False,
+    allow_failures: o.AllowFailures = False,
+) -> None:
+    """Measure a suite into a result set."""
+    results = _measure(reportgen.run, locals())
+    print(results.folder)
+    _finish(results, allow_failures)
+
+
+def render(
+    results: o.Results = "latest",
+    output: o.Output = o.OUTPUT,
+    no_pdf: o.NoPdf = False,
+    templates: o.Templates = None,
+    levels: o.Levels = None,
+    top: o.Top = None,
+    filter: o.Filter = None,
+) -> None:
+    """Write a result set's book, and update the site."""
+    from reportgen.api import rendering
+
+    _print_book(rendering.render(**_as_options(locals(), "rendering")))
+
+
+def _as_options(flags: dict[str, Any], *others: str) -> dict[str, Any]:
+    """A command's flags as its verb's keywords."""
+    options = {name: value for name, value in flags.items() if name not in ("no_pdf", *others)}
+    return options | ({"pdf": not flags["no_pdf"]} if "no_pdf" in flags else {})
+
+
+def _measure(verb: Callable[..., "ResultSet"], flags: dict[str, Any]) -> "ResultSet":
+    try:
+        with progress_display() as report:
+            return verb(**_as_options(flags, "allow_failures"), progress=report)
+    except KeyboardInterrupt:
+        print("\nInterrupted. Finished work is kept: the same command with --resume does the rest.", file=sys.stderr)
+        raise
+
+
+def _print_book(folder: Path) -> None:
+    for path in (folder / "index.html", folder / "book.pdf"):
+        if path.exists():
+            print(path)
+
+
+def _finish(results: "ResultSet", allow_failures: bool) -> None:
+    cases, failures = results.cases, results.failures
+    lines = [f"warning: {warning}" for warning in results.manifest.get("warnings", ())]
+    lines += [f"{row.status}: {row.case_id}: {row.message}" for row in failures.head(_FAILURES_LISTED).itertuples()]
+    if len(failures) > _FAILURES_LISTED:
+        lines.append(f"… and {len(failures) - _FAILURES_LISTED} more: see `reportgen show {results.label}`")
+    counts = ", ".join(f"{count} {status}" for status, count in cases.status.value_counts().items())
+    lines.append(f"{results.label}: {plural(len(cases), 'case')}" + (f" ({counts})" if counts else ""))
+    nothing = (cases.status == "unsupported").all() if len(cases) else results.roofs.empty
+    if nothing:
+        lines.append("Nothing could be measured" + (f": {cases.message.iloc[0]}." if len(cases) else "."))
+    print("\n".join(lines), file=sys.stderr)
+    if (len(failures) or nothing) and not allow_failures:
+        raise Exit(ExitCode.INCOMPLETE)

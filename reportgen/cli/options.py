@@ -1,0 +1,41 @@
+"""Arguments and flags that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class TableFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+OUTPUT = Path("output")
+_PATTERN = "Repeat it for more; * stands for any text."
+
+Suite = Annotated[
+    str | None,
+    Argument(
+        metavar="[SUITE]", help="A suite file, or a shipped suite's name. Default: suite.yaml.", show_default=False
+    ),
+]
+Results = Annotated[str, Argument(metavar="RESULTS", help="A label, latest, or a result set's or book's folder.")]
+Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where result sets and the site are.")]
+Label = Annotated[str | None, Option(help="The result set's name. Default: the time, the commit and the series.")]
+Series = Annotated[str | None, Option(help="The history that it joins. Default: the suite and the device.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a result set that has this label.")]
+Device = Annotated[str | None, Option(help="auto, cpu, cuda or cuda:N, in place of the suite's.")]
+Filter = Annotated[list[str] | None, Option(metavar="TEXT", help=f"Only cases whose id holds this. {_PATTERN}")]
+Rounds = Annotated[int | None, Option(help="Rounds for every case, in place of the suite's.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted run.")]
+AllowFailures = Annotated[bool, Option("--allow-failures", help="Exit 0 even if cases failed.")]
+NoPdf = Annotated[bool, Option("--no-pdf", help="Write the site alone; this needs no browser.")]
+Templates = Annotated[
+    Path | None, Option(metavar="DIR", help="Templates or style sheets that override the built-in ones.")
+]
+Levels = Annotated[list[str] | None, Option(metavar="L2,DRAM", help="The memory levels that the rooflines show.")]
+Top = Annotated[int | None, Option(metavar="N", help="Only the N longest points on each roofline.")]

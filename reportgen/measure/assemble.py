@@ -1,0 +1,140 @@
+"""From the records of a run to a result set."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import median
+from typing import Any
+
+from reportgen.measure import host
+from reportgen.measure.journal import Record
+from reportgen.measure.plan import Plan
+from reportgen.measure.timing import drift
+from reportgen.results.resultset import ResultSet
+from reportgen.results.summary import summarize
+from reportgen.results.words import Status
+from reportgen.suite.cases import Case
+
+_WORK = ("flops", "bytes", "bytes_sol", "bytes_algorithmic", "estimated", "arithmetic")
+_OF_A_GOOD_CASE = ("first_call_seconds", "peak_memory_bytes", "checked", "max_error")
+_UNSTEADY_ROUNDS, _UNSTEADY_ROOF = 2.0, 1.3
+
+
+def assemble(plan: Plan, manifest: dict[str, Any], records: Sequence[Record]) -> ResultSet:
+    visits: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        if "case_id" in record:
+            visits[record["case_id"]].append(record)
+    cases = [
+        _case_row(case, visits[case.case_id], plan, manifest["host"]) for case in plan.cases if visits[case.case_id]
+    ]
+    good = [visit for row in cases if row["status"] == Status.OK for visit in visits[row["case_id"]]]
+    passes = [record for record in records if "roof_pass" in record]
+    roofs = _best(passes, "roofs", ("kind", "name", "dtype", "source"))
+    roofs += plan.suite.roofline.datasheet_rows() if plan.suite.roofline else []
+    tables = {
+        "cases": cases,
+        "samples": _sample_rows(good),
+        "roofs": roofs,
+        "sweep": _best(passes, "sweep", ("method", "working_set_bytes")),
+    }
+    extra = {
+        "elapsed_seconds": round(sum(record["elapsed"] for record in records), 1),
+        "warnings": _doubts(plan, passes),
+    }
+    return ResultSet(manifest | extra, tables)
+
+
+def _case_row(case: Case, visits: list[Record], plan: Plan, host_name: str) -> Record:
+    first, last = visits[0], visits[-1]
+    row = {
+        **{name: getattr(case, name) for name in ("case_id", "op", "family", "impl", "dtype", "mode")},
+        **{name: first.get(name) for name in _WORK},
+        "params": json.dumps(case.id_params, sort_keys=True, ensure_ascii=False),
+        "status": str(last["status"]),
+        "message": last.get("message"),
+        "host": host_name,
+        "cache": case.settings.cache,
+        "threshold": case.threshold,
+        "expect_failure": case.expect_failure,
+    }
+    if last["status"] != Status.OK:
+        return row
+    rounds = {clock: [visit["samples"][clock]["seconds"] for visit in visits] for clock in first["samples"]}
+    headline = rounds.get("device", rounds["host"])
+    summary = summarize([median(samples) for samples in headline])
+    warnings = [warning for visit in visits for warning in visit.get("warnings", ())] + _case_doubts(
+        case, headline, plan
+    )
+    return row | {
+        **{name: first.get(name) for name in _OF_A_GOOD_CASE},
+        **{f"{clock}_seconds": median(map(median, samples)) for clock, samples in rounds.items()},
+        "seconds": summary.seconds,
+        "seconds_low": summary.low,
+        "seconds_high": summary.high,
+        "warm_call_seconds": median(visit["warm_call_seconds"] for visit in visits),
+        "config": json.dumps(first["config"], sort_keys=True) if first.get("config") else None,
+        "warnings": "\n".join(dict.fromkeys(warnings)) or None,
+    }
+
+
+def _case_doubts(case: Case, rounds: list[list[float]], plan: Plan) -> list[str]:
+    doubts, medians = [], [median(samples) for samples in rounds]
+    if (ratio := drift(rounds)) is not None:
+        doubts.append(f"its times still moved by {ratio - 1:+.0%} within each round; raise measure.seconds")
+    if max(medians) > _UNSTEADY_ROUNDS * min(medians) > 0:
+        doubts.append(
+            f"its slowest round took {max(medians) / min(medians):.1f} times its fastest; raise measure.rounds"
+        )
+    if case.settings.threads != plan.settings.threads and plan.suite.roofline and plan.machine["kind"] == "cpu":
+        doubts.append(
+            f"it ran with threads={case.settings.threads}, and the roofs with threads={plan.settings.threads}"
+        )
+    if case.expect_failure:
+        doubts.append(f"it passed, though the suite expects it to fail ({case.expect_failure})")
+    return doubts
+
+
+def _sample_rows(visits: Iterable[Record]) -> list[Record]:
+    return [
+        {
+            "case_id": visit["case_id"],
+            "round": visit["round"],
+            "clock": clock,
+            "calls": taken["calls"],
+            "seconds": seconds,
+        }
+        for visit in visits
+        for clock, taken in visit["samples"].items()
+        for seconds in taken["seconds"]
+    ]
+
+
+def _grouped(passes: Sequence[Record], table: str, keys: Sequence[str]) -> list[list[Record]]:
+    groups = defaultdict(list)
+    for row in (row for record in passes for row in record.get(table, ())):
+        groups[tuple(row[key] for key in keys)].append(row)
+    return list(groups.values())
+
+
+def _best(passes: Sequence[Record], table: str, keys: Sequence[str]) -> list[Record]:
+    return [max(rows, key=lambda row: row["value"]) for rows in _grouped(passes, table, keys)]
+
+
+def _doubts(plan: Plan, passes: Sequence[Record]) -> list[str]:
+    doubts = [warning for record in passes for warning in record.get("warnings", ())]
+    if plan.cases and plan.settings.rounds < 3:
+        doubts.append("With under 3 rounds the intervals are wide or unknown; raise measure.rounds.")
+    if (plan.settings.threads or 0) > (usable := min(len(host.allowed_cpus()), max(host.cpu_quota(), 1))):
+        doubts.append(f"{plan.settings.threads} threads shared {usable:g} cores; lower measure.threads.")
+    moved = [
+        " ".join(filter(None, [rows[0]["name"], rows[0]["dtype"]]))
+        for rows in _grouped(passes, "roofs", ("kind", "name", "dtype", "source"))
+        if max(row["value"] for row in rows) > _UNSTEADY_ROOF * min(row["value"] for row in rows)
+    ]
+    if moved:
+        doubts.append(
+            f"The machine was not steady: these roofs moved by over {_UNSTEADY_ROOF - 1:.0%} between the start and the "
+            f"end of the run, and the higher reading is used: {', '.join(moved)}."
+        )
+    return list(dict.fromkeys(doubts))

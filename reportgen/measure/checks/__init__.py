@@ -1,0 +1,1 @@
+"""Whether an impl gives the right answer."""

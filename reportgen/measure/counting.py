@@ -1,0 +1,65 @@
+"""An estimate of the work of an operator that has no formula, from watching its reference run."""
+
+from collections import Counter
+from typing import Any
+
+import torch
+
+from reportgen.measure.passes import Pass, differentiable
+from reportgen.measure.subject import Subject
+from reportgen.measure.tensors import Watcher, copy_of, map_tensors, tensors_in
+from reportgen.results.words import Mode
+from reportgen.work import Work
+from reportgen.work.aten import Shape, count_flops
+
+
+class FlopCounter(Watcher):
+    def __init__(self) -> None:
+        super().__init__()
+        self.flops: Counter[str] = Counter()  # by unit
+        self.unknown: set[str] = set()
+        self.read: set[int] = set()  # the storages that some operator took, other than to make a view
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if not func.is_view:
+            name = func.overloadpacket.__name__
+            arguments = [map_tensors(lambda tensor: Shape(tensor.shape), argument) for argument in args]
+            work = count_flops(name, arguments) or (torch.Tag.pointwise in func.tags and count_flops("add", arguments))
+            if work:
+                self.flops[str(work.unit)] += int(work.flops or 0)
+            else:
+                self.unknown.add(name)
+            self.read |= set(map(_storage, tensors_in(args)))
+        return func(*args, **(kwargs or {}))
+
+
+def count_work(subject: Subject, given: tuple[Any, ...]) -> tuple[Work, list[str]]:
+    """The work, and the operators that have no count: with any of those, the FLOPs are unknown."""
+    inputs, mode = copy_of(given), subject.case.mode
+    run = Pass(subject.operator.reference, inputs, mode, subject.incoming)
+    if mode == Mode.FORWARD_BACKWARD:
+        run.call()  # makes the incoming gradients, which is no part of the work
+    with FlopCounter() as counter:
+        output, gradients = run.split(run.call())
+    incoming = [subject.incoming(*root) for root in enumerate(differentiable(output))] if gradients else []
+    sources = tensors_in(inputs) + incoming
+    read = {_storage(tensor): tensor for tensor in sources if _storage(tensor) in counter.read}
+    if mode == Mode.BACKWARD and not read.keys() - set(map(_storage, incoming)):
+        read |= {_storage(tensor): tensor for tensor in tensors_in(output) if _storage(tensor) in counter.read}
+    results = tensors_in(gradients) + ([] if mode == Mode.BACKWARD else tensors_in(output))
+    written = {_storage(tensor): tensor for tensor in results if _storage(tensor) not in map(_storage, sources)}
+    overwritten = tensors_in([inputs[position] for position in subject.operator.mutated_positions])
+    traffic = sum(map(_distinct_bytes, [*read.values(), *written.values(), *overwritten]))
+    unit = "matrix" if counter.flops["matrix"] else "vector"
+    return Work(None if counter.unknown else counter.flops.total(), traffic, unit), sorted(counter.unknown)
+
+
+def _storage(tensor: torch.Tensor) -> int:
+    return tensor.untyped_storage().data_ptr() if tensor.layout == torch.strided else id(tensor)
+
+
+def _distinct_bytes(tensor: torch.Tensor) -> int:
+    """An expanded view is smaller than its shape says."""
+    if tensor.layout != torch.strided:
+        return tensor._values().nbytes
+    return min(tensor.nbytes, tensor.untyped_storage().nbytes())

@@ -1,0 +1,56 @@
+"""What measuring needs of a device."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import torch
+
+from reportgen.measure.timing import Clock, Timed
+from reportgen.suite.cases import Settings
+
+Row = dict[str, Any]
+
+
+class Device(ABC):
+    kind: str  # "cpu" or "gpu", as a suite's `when` says
+    default_cache: str
+    torch_device: torch.device
+
+    @abstractmethod
+    def describe(self) -> Row:
+        """The manifest's `device`."""
+
+    @abstractmethod
+    def settings(self) -> Row:
+        """Whatever else about this device moves timings, for the manifest."""
+
+    @abstractmethod
+    def prepare(self, settings: Settings) -> None:
+        """Get ready for one case, whatever the one before did. Raises Unsupported for a setting that it lacks."""
+
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Wait for all work that calls have started."""
+
+    @abstractmethod
+    def free_memory(self) -> float: ...
+
+    @abstractmethod
+    def clocks(self, timed: Timed, settings: Settings) -> dict[str, Clock]:
+        """`host`, and `device` where the device has a clock of its own."""
+
+    @abstractmethod
+    def arithmetic(self, unit: str, dtype: str, settings: Settings) -> str:
+        """The roof that this work runs under, as `unit/dtype`."""
+
+    @abstractmethod
+    def roofs(self, dtypes: list[str] | None, effort: float) -> dict[str, list[Row]]:
+        """Rows for `roofs` and `sweep`, and `warnings`. An `effort` of 1 is the usual number of trials."""
+
+    def observe(self, timed: Timed) -> Row:
+        """Untimed facts about a call: `peak_memory_bytes`, `kernels`, `warnings`."""
+        return {}
+
+    def telemetry(self) -> list[Row]:
+        """Readings of the device's state since this was last asked."""
+        return []

@@ -1,0 +1,117 @@
+"""What a run will measure: a suite's cases, settled for the device at hand."""
+
+import hashlib
+import json
+import logging
+import platform
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.git import provenance
+from reportgen.measure import host
+from reportgen.measure.processes.pool import Failure, Pool
+from reportgen.results.labels import default_series
+from reportgen.results.manifest import FORMAT_VERSION
+from reportgen.results.words import matches
+from reportgen.suite.cases import Case, OperatorInfo, Settings
+from reportgen.suite.expand import expand
+from reportgen.suite.reader import Suite
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    suite: Suite
+    cases: list[Case]
+    settings: Settings
+    machine: dict[str, Any]  # a worker's description of itself
+
+    @property
+    def series(self) -> str:
+        return default_series(self.suite.name, self.machine["device"]["name"])
+
+    def fingerprint(self) -> dict[str, str]:
+        """Digests of what must not change between the parts of one run."""
+        parts = {
+            "suite": self.suite.resolved(),
+            "choice of cases or rounds": [case.to_json() for case in self.cases],
+            "plugins": [hashlib.sha256(path.read_bytes()).hexdigest() for path in self.suite.plugins],
+            "device": self.machine["device"]["name"],
+            "package versions": self.machine["versions"],
+        }
+        return {
+            name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:16]
+            for name, part in parts.items()
+        }
+
+    def manifest(self, label: str, series: str | None, created: str, command: str) -> dict[str, Any]:
+        shown = ("rounds", "seconds", "threads", "cache", "tf32", "cuda_graph")
+        return {
+            "format_version": FORMAT_VERSION,
+            "label": label,
+            "series": series,
+            "created": created,
+            "title": self.suite.title,
+            "command": command,
+            "host": platform.node(),
+            **provenance(self.suite.folder),
+            "device": self.machine["device"],
+            "versions": self.machine["versions"],
+            "settings": {name: getattr(self.settings, name) for name in shown} | self.machine["settings"],
+            "call_overhead_seconds": self.machine["call_overhead_seconds"],
+            "suite": self.suite.resolved(),
+            "fingerprint": self.fingerprint(),
+        }
+
+
+@contextmanager
+def pool_for(suite: Suite, device: str | None = None, **options: Any) -> Iterator[Pool]:
+    with Pool(
+        device or suite.device, suite.settings.threads or host.default_threads(), suite.plugins, **options
+    ) as pool:
+        yield pool
+
+
+def describe(pool: Pool, track: Sequence[str] = ()) -> tuple[dict[str, Any], dict[str, OperatorInfo]]:
+    """The machine and the operators, as a worker finds them."""
+    with pool.worker() as worker:
+        try:
+            machine = worker.ask("describe", track=track)
+        except Failure as failure:
+            plugins = ", ".join(pool.setup["plugins"])
+            fix = f"Check that these import on their own: {plugins}" if plugins else "Run `reportgen doctor`."
+            raise InputError(f"cannot start measuring: {failure.message}", fix) from failure
+    return machine, {info["name"]: OperatorInfo(**info) for info in machine.pop("operators")}
+
+
+def make_plan(
+    suite: Suite, pool: Pool, filters: Sequence[str] = (), rounds: int | None = None, missing_ok: bool = False
+) -> Plan:
+    machine, catalogue = describe(pool, suite.track)
+
+    def settled(settings: Settings) -> Settings:
+        threads, cache = settings.threads or pool.setup["threads"], settings.cache or machine["default_cache"]
+        return replace(settings, threads=threads, cache=cache, rounds=rounds or settings.rounds)
+
+    listed = expand(suite, catalogue, machine["kind"], rounds=rounds, missing_ok=missing_ok)
+    cases = [replace(case, settings=settled(case.settings)) for case in listed if matches(case.case_id, list(filters))]
+    if filters and listed and not cases and not missing_ok:
+        fix = f"A filter is a piece of a case's id, such as {listed[0].case_id!r}; `*` stands for any text."
+        raise InputError(f"no case of {suite.path} matches --filter {' or '.join(map(repr, filters))}", fix)
+    for name in (name for name in suite.track if machine["versions"][name] is None):
+        log.warning("%s tracks %r, which is not installed or has no version", suite.path, name)
+    if machine["kind"] == "cpu":
+        pool.preload(_slow_imports(cases))
+    return Plan(suite, cases, settled(suite.settings), machine)
+
+
+def _slow_imports(cases: Sequence[Case]) -> list[str]:
+    """What torch imports on first use. With a GPU they stay in the workers: they might open it, and spoil forking."""
+    modules = ["torch.fx.experimental.symbolic_shapes"] if any(case.mode != "forward" for case in cases) else []
+    if any(case.impl == "compile" for case in cases):
+        modules += ["torch._dynamo", "torch._inductor.compile_fx"]
+    return modules

@@ -1,0 +1,40 @@
+"""The environment that workers start in: the part of their settings that must be fixed before torch loads."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from reportgen.measure.host import read_setting
+
+# By default glibc maps and unmaps each large tensor, and a case would time the page faults on its output. Huge pages
+# make cache conflicts the same in every process.
+_MALLOC = {"mmap_max": 0, "trim_threshold": 1 << 40, "top_pad": 1 << 26, "hugetlb": 1}
+
+
+def worker_environment(threads: int, device: str) -> dict[str, str]:
+    environment = dict(os.environ)
+    tunables = [f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items()]
+    environment["GLIBC_TUNABLES"] = ":".join(filter(None, [environment.get("GLIBC_TUNABLES"), *tunables]))
+    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        environment[name] = str(threads)
+    # These would time an interpreter, or override the suite's own choice of TF32.
+    for name in ("TRITON_INTERPRET", "NVIDIA_TF32_OVERRIDE", "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE"):
+        environment.pop(name, None)
+    if device == "cpu":
+        environment["CUDA_VISIBLE_DEVICES"] = ""
+    environment["PYTHONHASHSEED"] = "0"
+    environment["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"
+    return environment
+
+
+def allocator() -> str:
+    """The workers' allocator, in words, for the manifest."""
+    if preloaded := re.search(r"(je|tc|mi)malloc", os.environ.get("LD_PRELOAD", "")):
+        return f"{preloaded[0]} (preloaded, not pinned)"
+    library, version = platform.libc_ver()
+    if library != "glibc":
+        return "system default (not pinned)"
+    available = "[never]" not in (read_setting(Path("/sys/kernel/mm/transparent_hugepage/enabled")) or "[never]")
+    huge_pages = available and tuple(map(int, version.split(".")[:2])) >= (2, 35)
+    return f"glibc, pinned: no mmap, no trimming{', huge pages' if huge_pages else ''}"

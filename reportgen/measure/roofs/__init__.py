@@ -1,0 +1,1 @@
+"""The ceilings of the device, measured with tuned microkernels."""

@@ -1,0 +1,88 @@
+"""The order of a run: roofs, rounds of shuffled cases in fresh workers, and the roofs again."""
+
+import random
+import time
+
+from reportgen.measure.crew import Crew, crew_of
+from reportgen.measure.journal import Journal, Record
+from reportgen.measure.plan import Plan
+from reportgen.measure.processes.pool import Failure, Pool
+from reportgen.measure.progress import Forecast, Reporter
+from reportgen.results.words import Status
+from reportgen.suite.cases import Case, Settings
+
+
+def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
+    """Do all that the journal lacks."""
+    visits = [record for record in journal.records if "case_id" in record]
+    done = {(record["case_id"], record["round"]) for record in visits}
+    ended = {record["case_id"] for record in visits if record["status"] != Status.OK}
+    rounds = [
+        [
+            case
+            for case in shuffled(plan.cases, number)
+            if number < case.settings.rounds and (case.case_id, number) not in done
+        ]
+        for number in range(max((case.settings.rounds for case in plan.cases), default=0))
+    ]
+    passes = _roof_passes(plan, journal)
+    steps = [case.case_id for cases in rounds for case in cases if case.case_id not in ended]
+    forecast = Forecast(steps + ["roofs"] * len(passes))
+
+    def roofs(number: int) -> None:
+        if number in passes:
+            report(forecast.now("roofs"))
+            journal.append(record := _measure_roofs(plan, pool, number))
+            forecast.finished("roofs", record["elapsed"])
+
+    roofs(0)
+    for number, cases in enumerate(rounds):
+        with crew_of(pool) as crew:
+            for case in (case for case in cases if case.case_id not in ended):
+                report(forecast.now(f"round {number + 1}/{len(rounds)}  {case.case_id}"))
+                journal.append(record := _visit(crew, case, number))
+                if record["status"] != Status.OK:
+                    ended.add(case.case_id)
+                forecast.finished(case.case_id, record["elapsed"], record.get("once_only", 0), case.case_id in ended)
+    roofs(1)
+    report(forecast.now("done"))
+
+
+def shuffled(cases: list[Case], seed: int) -> list[Case]:
+    return random.Random(seed).sample(cases, len(cases))
+
+
+def _visit(crew: Crew, case: Case, number: int) -> Record:
+    record: Record = {"case_id": case.case_id, "round": number, "status": Status.OK}
+    start = time.monotonic()
+    try:
+        record |= crew.open(case, first=number == 0)
+        opened = time.monotonic()
+        record |= crew.ask("warm") | crew.ask("sample", seconds=case.settings.seconds)
+        timing = time.monotonic() - opened
+        record |= crew.ask("close")
+        record["once_only"] = 0.8 * (time.monotonic() - start - timing) if number == 0 else 0
+    except Failure as failure:
+        record |= {"status": failure.status, "message": failure.message}
+    return record | {"elapsed": time.monotonic() - start}
+
+
+def _roof_passes(plan: Plan, journal: Journal) -> set[int]:
+    """A second pass, after the cases, keeps one bad spell of a shared machine from lowering a roof."""
+    if plan.suite.roofline is None:
+        return set()
+    wanted = {0, 1} if plan.settings.rounds > 1 else {0}
+    return wanted - {record.get("roof_pass") for record in journal.records}
+
+
+def _measure_roofs(plan: Plan, pool: Pool, number: int) -> Record:
+    assert plan.suite.roofline is not None
+    start = time.monotonic()
+    # A suite that asks for quick cases gets quick roofs.
+    effort = min(max(plan.settings.seconds / Settings().seconds, 0.25), 2)
+    with pool.worker() as worker:
+        try:
+            record = worker.ask("roofs", dtypes=plan.suite.roofline.dtypes, effort=effort)
+        except Failure as failure:
+            record = {"warnings": [f"the roofs could not be measured: {failure.message}"]}
+    return record | {"roof_pass": number, "elapsed": time.monotonic() - start}

@@ -1,0 +1,44 @@
+"""Tensors inside nested inputs and outputs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.utils import _pytree as pytree
+from torch.utils._python_dispatch import TorchDispatchMode
+
+
+class Watcher(TorchDispatchMode):
+    """A base for modes that see each aten operator of a run."""
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # nothing watched is compiled, and hiding from the compiler would import it: over a second
+
+
+def leaves(tree: Any) -> list[Any]:
+    return list(pytree.tree_leaves(tree))
+
+
+def tensors_in(tree: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in leaves(tree) if isinstance(leaf, torch.Tensor)]
+
+
+def map_tensors(function: Callable[[torch.Tensor], Any], tree: Any) -> Any:
+    return pytree.tree_map_only(torch.Tensor, function, tree)
+
+
+def copy_of(tree: Any) -> Any:
+    return map_tensors(lambda tensor: tensor.detach().clone(), tree)
+
+
+def overwrite(targets: Any, sources: Any) -> None:
+    """New values in the same buffers, unseen by version counters, so that nothing can tell but by reading them."""
+    for target, source in zip(tensors_in(targets), tensors_in(sources), strict=True):
+        # An expanded tensor has one element behind each of its repeats.
+        once = tuple(slice(0, 1) if stride == 0 else slice(None) for stride in target.stride())
+        target.data[once].copy_(source.detach()[once])
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")

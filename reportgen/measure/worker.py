@@ -1,0 +1,130 @@
+"""A worker's life: load the plugins, open the device, and answer the run's requests until it is ended."""
+
+import os
+import platform
+import sys
+from dataclasses import asdict
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from reportgen.errors import InputError
+from reportgen.measure.devices import open_device
+from reportgen.measure.faults import classify
+from reportgen.measure.processes.channel import Channel, Message
+from reportgen.measure.state import reset_torch
+from reportgen.measure.timing import Timed, time_calls
+from reportgen.measure.visit import Visit
+from reportgen.operators.catalogue import CATALOGUE
+from reportgen.operators.plugins import load_operators
+from reportgen.suite.cases import Case, Settings
+from reportgen.version import __version__
+
+_SLOW_STEP_SECONDS = 600.0
+
+
+def serve(channel: Channel) -> None:
+    setup = channel.receive()
+    worker, pid = None, os.getpid()
+    steps = _Steps(channel)
+    while True:
+        message = channel.receive()
+        try:
+            worker = worker or _Worker(setup, steps)
+            reply = {"answer": getattr(worker, message["request"])(**message["arguments"])}
+        except InputError as error:
+            reply = {"message": error.message, "fix": error.fix}
+        except BaseException as error:  # sys.exit() in an impl is that case's error
+            status, text = classify(error, steps.current)
+            reply = {"status": status, "message": text}
+        if os.getpid() != pid:
+            os._exit(0)  # an impl forked, and its child came back here
+        channel.send(reply)
+
+
+class _Steps:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.current = "start-up"
+
+    def __call__(self, step: str, limit: float = _SLOW_STEP_SECONDS) -> None:
+        self.current = step
+        self._channel.send({"step": step, "limit": limit})
+
+
+class _Worker:
+    """Each public method is a request."""
+
+    def __init__(self, setup: Message, announce: _Steps) -> None:
+        self._announce = announce
+        self._threads = setup["threads"]
+        self._device = open_device(setup["device"], self._threads)
+        self._reset()
+        announce("loading the plugins")
+        self._operators = load_operators([Path(path) for path in setup["plugins"]])
+        self._visit: Visit | None = None
+
+    def describe(self, track: list[str]) -> Message:
+        self._reset()
+        versions = {"reportgen": __version__, "python": platform.python_version(), "torch": torch.__version__}
+        return {
+            "kind": self._device.kind,
+            "default_cache": self._device.default_cache,
+            "device": self._device.describe(),
+            "settings": self._device.settings(),
+            "versions": versions | {name: _version_of(name) for name in track},
+            "call_overhead_seconds": self._call_overhead(),
+            "operators": [asdict(op.info(built_in=CATALOGUE.get(name) is op)) for name, op in self._operators.items()],
+        }
+
+    def roofs(self, dtypes: list[str] | None, effort: float) -> Message:
+        self._reset()
+        self._announce("measuring the roofs")
+        return self._device.roofs(dtypes, effort)
+
+    def open(self, case: Message, first: bool) -> Message:
+        opened = Case.from_json(case)
+        self._visit = None  # frees the last case's tensors first
+        self._visit = Visit(opened, self._operators[opened.op], self._device, self._announce)
+        return self._visit.open(first)
+
+    def warm(self) -> Message:
+        assert self._visit is not None
+        return self._visit.warm()
+
+    def sample(self, seconds: float) -> Message:
+        assert self._visit is not None
+        return self._visit.sample(seconds)
+
+    def close(self) -> Message:
+        assert self._visit is not None
+        visit, self._visit = self._visit, None
+        return visit.close()
+
+    def _reset(self) -> None:
+        settings = Settings(threads=self._threads)
+        reset_torch(settings)
+        self._device.prepare(settings)
+
+    def _call_overhead(self) -> float:
+        one = torch.ones(1, device=self._device.torch_device)
+        calls = Timed.repeating(lambda: torch.neg(one)).calls
+        return min(time_calls(calls(200), self._device.synchronize) / 200 for _ in range(10))
+
+
+def _version_of(name: str) -> Any:
+    """None where it is not installed. A package's own word wins, since an editable install's record goes stale."""
+    try:
+        return str(sys.modules[name].__version__)
+    except (KeyError, AttributeError):
+        pass
+    try:
+        return metadata.version(name)
+    except (metadata.PackageNotFoundError, ValueError):
+        pass
+    try:
+        return str(import_module(name).__version__)
+    except Exception:
+        return None

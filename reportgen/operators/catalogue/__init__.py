@@ -1,0 +1,16 @@
+"""The built-in operators, one module a family."""
+
+from reportgen.errors import suggest
+from reportgen.operators.catalogue import attention, conv, matmul, movement, norm, pointwise, reduction
+from reportgen.operators.operator import Operator
+
+_FAMILIES = (pointwise, reduction, norm, matmul, conv, attention, movement)
+
+CATALOGUE: dict[str, Operator] = {operator.name: operator for family in _FAMILIES for operator in family.OPERATORS}
+
+
+def builtin(name: str) -> Operator:
+    """A built-in operator, so that a plugin can add an impl to it."""
+    if name not in CATALOGUE:
+        raise LookupError(f"no built-in operator {name!r}. {suggest(name, CATALOGUE)}")
+    return CATALOGUE[name]

@@ -1,0 +1,38 @@
+"""FLOPs and bytes from plain shapes, without torch. A multiply-add is 2 FLOPs and any other arithmetic or
+transcendental step is 1; `bytes` is the least traffic possible, each input read once and each output written once."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Work:
+    """The work of one call. None is unknown."""
+
+    flops: float | None = None
+    bytes: float | None = None
+    unit: str | None = None  # "vector" or "matrix": which roof applies. None: found by watching the reference run
+    backward: "Work | None" = None  # the backward pass alone
+    reread_bytes: float = 0  # of a backward pass: the part of `bytes` that the forward pass touches too
+    bytes_sol: float | None = None  # the conventional counts of the fusion family
+    bytes_algorithmic: float | None = None
+
+    def for_mode(self, mode: str) -> "Work | None":
+        """The work of `forward`, `backward` or `forward_backward`; None where the backward pass is not given."""
+        if mode == "forward":
+            return self
+        if self.backward is None:
+            return None
+        if mode == "backward":
+            return replace(self.backward, unit=self.backward.unit or self.unit, bytes_sol=None, bytes_algorithmic=None)
+        return Work(
+            flops=_total(self.flops, self.backward.flops),
+            bytes=_total(self.bytes, self.backward.bytes, -self.backward.reread_bytes),
+            unit=self.unit,
+            bytes_sol=_total(self.bytes_sol, self.backward.bytes_sol),
+            bytes_algorithmic=_total(self.bytes_algorithmic, self.backward.bytes_algorithmic),
+        )
+
+
+def _total(*parts: float | None) -> float | None:
+    known = [part for part in parts if part is not None]
+    return sum(known) if len(known) == len(parts) else None

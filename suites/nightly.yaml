@@ -1,0 +1,34 @@
+# Every family at a few sizes, in minutes.
+title: Nightly benchmarks
+
+benchmarks:
+  # Each operator at its default size for the device.
+  - op: [add, gelu, sum, softmax, layer_norm, mm, linear, conv2d, attention, transpose, memcpy]
+    dtype: [float32, bfloat16]
+  - op: [gelu, softmax, layer_norm, linear, conv2d, attention]
+    mode: backward
+  - op: [linear, attention]
+    mode: forward_backward
+
+  # From the nearest cache out to main memory.
+  - op: [add, memcpy]
+    when: cpu
+    params: {n: [2^12, 2^16, 2^18, 2^22, 2^24]}
+  - op: softmax
+    when: cpu
+    params: {rows: [64, 256, 8192], width: 1024}
+  - op: mm
+    when: cpu
+    dtype: [float64, float32, bfloat16]
+    cases: [{m: 128, n: 128, k: 128}, {m: 256, n: 256, k: 256}, {m: 1024, n: 1024, k: 1024}]
+
+  - op: [add, memcpy]
+    when: gpu
+    params: {n: [2^16, 2^20, 2^22, 2^24, 2^28]}
+  - op: softmax
+    when: gpu
+    params: {rows: [256, 2048, 32768], width: 4096}
+  - op: mm
+    when: gpu
+    dtype: [float64, float32, bfloat16]
+    cases: [{m: 1024, n: 1024, k: 1024}, {m: 2048, n: 2048, k: 2048}, {m: 8192, n: 8192, k: 8192}]
