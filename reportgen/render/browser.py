@@ -3,6 +3,7 @@
 import os
 import shutil
 
+OFFLINE_FLAGS = ("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
 INSTALL_BROWSER = (
     "Install Chromium or Chrome (`apt install chromium`, or `kaleido_get_chrome`), or set BROWSER_PATH to one."
 )

@@ -8,7 +8,7 @@ from typing import Any
 
 from reportgen.render.fonts import SANS, text_width, wrap
 from reportgen.render.markers import GRID, INK, MUTED, PAPER
-from reportgen.render.placement import Pair, Placer, Spot
+from reportgen.render.placement import Pair, Placer
 from reportgen.render.scales import Scale, Ticks
 from reportgen.render.templating import printable
 
@@ -24,7 +24,7 @@ class Size:
 
 def plain(*lines: str) -> str:
     """Text that Plotly will not take for markup."""
-    return "<br>".join(html.escape(printable(line), quote=False) for line in lines)
+    return "<br>".join(html.escape(printable(line), quote=False).replace("$", "&#36;") for line in lines)
 
 
 def hover(*lines: str) -> str:
@@ -98,11 +98,9 @@ class Canvas:
     def label_along(self, start: Pair, end: Pair, text: str, colour: str) -> None:
         """Write along a line, as near its `start` as there is room."""
         font = self.size.font - 1
-        self.write(self.placer.along(self.pixel(*start), self.pixel(*end), text_width(text, font), font), text, colour)
-
-    def write(self, spot: Spot, text: str, colour: str) -> None:
+        spot = self.placer.along(self.pixel(*start), self.pixel(*end), text_width(text, font) + font, font)
         x, y = rounded(self.place(spot.centre))
-        self.annotations.append(_text(plain(text), self.size.font - 1, colour, x=x, y=y, textangle=-spot.degrees))
+        self.annotations.append(_text(plain(text), font, colour, x=x, y=y, textangle=-spot.degrees))
 
     def write_outside(self, pixel: Pair, lines: list[str], colour: str = MUTED, degrees: int = 0) -> None:
         x, y = rounded((pixel[0] / self.width, pixel[1] / self.height))

@@ -18,7 +18,7 @@ import psutil
 
 from reportgen.errors import IncompleteError, InputError
 from reportgen.files import cache_folder, write_atomic, writing
-from reportgen.render.browser import INSTALL_BROWSER, find_browser
+from reportgen.render.browser import INSTALL_BROWSER, OFFLINE_FLAGS, find_browser
 from reportgen.render.canvas import Spec
 from reportgen.render.fonts import TEXT_FACES
 from reportgen.units import plural
@@ -85,7 +85,8 @@ def _run_worker(browser: str, folder: Path) -> str:
     fonts = f"<dir>{escape(str(TEXT_FACES[0].path.parent))}</dir>"
     (folder / "fonts.conf").write_text(f"<fontconfig>{fonts}<cachedir>{escape(str(folder))}</cachedir></fontconfig>")
     environment = os.environ | {"TMPDIR": str(folder), "FONTCONFIG_FILE": str(folder / "fonts.conf")}
-    command = [sys.executable, "-P", str(Path(__file__).with_name("kaleido_worker.py")), browser, str(folder)]
+    program = str(Path(__file__).with_name("kaleido_worker.py"))
+    command = [sys.executable, "-P", program, browser, str(folder), *OFFLINE_FLAGS]
     with (folder / "log").open("wb") as output:
         worker = psutil.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
     family = {worker}

@@ -1,4 +1,4 @@
-"""A program: `kaleido_worker.py BROWSER FOLDER` turns FOLDER/figures.json into 0.svg, 1.svg and so on."""
+"""A program: `kaleido_worker.py BROWSER FOLDER FLAG…` turns FOLDER/figures.json into 0.svg, 1.svg and so on."""
 
 import asyncio
 import json
@@ -11,9 +11,9 @@ from choreographer.browsers import Chromium
 from kaleido import Kaleido
 
 
-class OfflineChromium(Chromium):
+class ChromiumWithFlags(Chromium):
     def get_cli(self) -> list[str]:
-        return [*super().get_cli(), "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        return [*super().get_cli(), *sys.argv[3:]]
 
 
 class SvgKaleido(Kaleido):
@@ -25,7 +25,7 @@ class SvgKaleido(Kaleido):
 async def export(browser: str, folder: Path) -> None:
     # Chromium refuses to start its sandbox as root.
     sandbox = not hasattr(os, "geteuid") or os.geteuid() != 0
-    options = {"browser_cls": OfflineChromium, "enable_sandbox": sandbox, "mathjax": False, "timeout": None}
+    options = {"browser_cls": ChromiumWithFlags, "enable_sandbox": sandbox, "mathjax": False, "timeout": None}
     async with SvgKaleido(path=browser, **options) as kaleido:
         for index, spec in enumerate(json.loads((folder / "figures.json").read_text())):
             (folder / "partial").write_bytes(await kaleido.calc_fig(spec, {"format": "svg"}))

@@ -10,6 +10,7 @@ from reportgen.book.blocks import Book
 from reportgen.book.figures import Figure, Roofline
 from reportgen.errors import IncompleteError
 from reportgen.render import plots
+from reportgen.render.canvas import Spec
 from reportgen.render.entry import PDF
 from reportgen.render.export import static_figures
 from reportgen.render.fonts import PRINT_FACES, SANS, wrap
@@ -37,8 +38,7 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
     """By path in the book's folder."""
     if problem := pdf_problem():
         raise IncompleteError(problem, INSTALL_PANGO)
-    figures = _figures(book)
-    specs = {figure.name: plots.for_print(figure, half) for figure, half in figures}
+    specs = print_specs(book)
     svgs = iter(static_figures([spec for parts in specs.values() for spec in parts]))
     drawings = {name: [next(svgs) for _ in parts] for name, parts in specs.items()}
     context = BLOCK_TOOLS | {
@@ -50,7 +50,7 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
     log.info("writing the PDF")
     printer = _Printer(templates)
     files = {PDF: printer.print("book.html", url=PrintLinks(book), most_entries=_PRINT_ENTRIES, **context)}
-    for figure, _ in figures:
+    for figure, _ in _figures(book):
         if isinstance(figure, Roofline):
             alone = context | {"figure": figure, "url": lambda target: "", "most_entries": len(figure.entries)}
             drawing = {"svg": drawings[figure.name][0], "layout": specs[figure.name][0]["layout"]}
@@ -58,6 +58,11 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
             svg = templates.render("sheet.svg", wrap=wrap, font=SANS, **drawing, **alone)
             files[f"figures/{figure.name}.svg"] = svg.encode()
     return files
+
+
+def print_specs(book: Book) -> dict[str, list[Spec]]:
+    """The drawings of each figure, by its name."""
+    return {figure.name: plots.for_print(figure, half) for figure, half in _figures(book)}
 
 
 def _figures(book: Book) -> list[tuple[Figure, bool]]:

@@ -36,7 +36,7 @@ class Placer:
         dx, dy = (end[0] - start[0]) / span, (end[1] - start[1]) / span
         degrees = round(math.degrees(math.atan(dy / dx)), 1) if dx else 90
         up = (-math.sin(math.radians(degrees)), math.cos(math.radians(degrees)))
-        first = round(length / 2) + 8
+        first = round(length / 2) + 3
         candidates = [
             (
                 Spot((start[0] + dx * run + up[0] * rise, start[1] + dy * run + up[1] * rise), degrees),
@@ -52,9 +52,9 @@ class Placer:
         candidates = (
             (
                 Spot((point[0] + (gap + length / 2) * math.cos(way), point[1] + (gap + font / 2) * math.sin(way))),
-                (gap - 8) / 3,
+                (gap - 7) / 3,
             )
-            for gap in (8, 15, 23, 32, 43, 56)
+            for gap in (7, 14, 23, 32, 43, 56)
             for way in _DIRECTIONS
         )
         spot = self._settle(candidates, length, font)

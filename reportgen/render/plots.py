@@ -13,10 +13,10 @@ from reportgen.render.roofline import draw_roofline, points_of, roofs_of
 
 PRINT_WIDTH = 688  # CSS pixels: A4 less its margins
 PRINT_CATEGORIES = 120
-_PRINT_ROWS_AT_ONCE = 16
+_PRINT_ROWS_AT_ONCE = 12
 # The page takes the widest of these that fits and stretches it, which can only give the labels more room.
 _SITE_SIZES = (Size(320, 300, 11), Size(450, 320), Size(620, 380), Size(860, 420))
-_SITE_ROOFLINE_HEIGHTS = (380, 400, 500, 580)
+_SITE_ROOFLINE_HEIGHTS = (380, 380, 440, 520)
 
 
 def has_content(figure: Figure) -> bool:

@@ -47,7 +47,7 @@ def table_data(table: Table) -> dict[str, Any]:
     rows = []
     for index, row in enumerate(table.rows):
         cells = shown_cells(table, row)
-        data = {"values": [cell.value for cell in cells], "note": row.note, "anchor": row.anchor}
+        data: dict[str, Any] = {"values": [cell.value for cell in cells], "note": row.note, "anchor": row.anchor}
         if index >= PAGE_ROWS:
             data["cells"] = [_compact(cell) for cell in cells]
         rows.append({key: value for key, value in data.items() if value})

@@ -12,7 +12,6 @@ from markupsafe import Markup
 
 from reportgen.errors import InputError, suggest
 from reportgen.files import shipped
-from reportgen.render.fonts import pieces
 from reportgen.results.manifest import moment_of
 from reportgen.units import plural
 from reportgen.version import __version__
@@ -25,6 +24,11 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]
 def printable(text: str) -> str:
     """Without the characters that XML or UTF-8 cannot hold."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def _breakable(text: str) -> str:
+    """Lets a name wrap at its separators. A very long one may as well wrap anywhere, which is quicker to lay out."""
+    return text if len(text) > 150 else Markup("<wbr>").join(re.split(r"(?<=[,/])(?=\S)", text))
 
 
 class Templates:
@@ -47,7 +51,7 @@ class Templates:
             kind=lambda value: type(value).__name__,
             plural=plural,
             moment=lambda created: f"{moment_of(created).astimezone(UTC):%Y-%m-%d %H:%M} UTC",
-            breakable=lambda text: Markup("<wbr>").join(pieces(text)),
+            breakable=_breakable,
         )
 
     def warn_of_strays(self) -> None:

@@ -1,0 +1,56 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from reportgen.render.browser import find_browser
+from reportgen.render.writer import write_book
+from tests.render.samples import full_book, results_of, small_book
+
+
+@pytest.fixture(scope="session")
+def figure_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(figure_cache, monkeypatch):
+    monkeypatch.setenv("REPORTGEN_CACHE", str(figure_cache))
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, figure_cache):
+    """The full book, v1.0, with its PDF, and an older one that has no page of rooflines."""
+    site = tmp_path_factory.mktemp("output") / "site"
+    older = small_book("v0.9", "2026-02-01T10:00:00Z", "nightly", "operators")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REPORTGEN_CACHE", str(figure_cache))
+        write_book(full_book(), results_of(full_book()), site)
+    write_book(older, results_of(older), site, pdf=False)
+    return site
+
+
+# Not for the whole session: while Playwright is open, its event loop is running.
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_browser())
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Opens a page of the site. A script error, or a request that fails or leaves the site, fails the test."""
+    problems, contexts = [], []
+
+    def visit(path, base=None, **options):
+        base = base or site.as_uri()
+        contexts.append(browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith((base, "data:", "blob:")) or problems.append(sent.url))
+        page.goto(f"{base}/{path}")
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert problems == []

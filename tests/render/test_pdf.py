@@ -1,0 +1,153 @@
+"""The PDF and the standalone figures, read back; and what happens when they cannot be made."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pdfplumber
+import psutil
+import pypdf
+import pytest
+
+from reportgen.book.blocks import Chapter, Text
+from reportgen.errors import IncompleteError
+from reportgen.render.browser import find_browser
+from reportgen.render.export import static_figures
+from reportgen.render.pdf import print_specs
+from reportgen.render.writer import write_book
+from tests.render.samples import AWKWARD, LONG_NAMES, full_book, results_of, small_book
+
+
+@pytest.fixture(scope="module")
+def pdf(site):
+    return pypdf.PdfReader(site / "books/v1.0/book.pdf")
+
+
+@pytest.fixture(scope="module")
+def texts(pdf):
+    return [page.extract_text() for page in pdf.pages]
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text)
+
+
+def test_cover_contents_bookmarks_and_running_heads_agree(pdf, texts):
+    assert "Test CPU" in texts[0] and "Contents" not in texts[0]
+    marks = {mark.title: pdf.get_destination_page_number(mark) for mark in pdf.outline if not isinstance(mark, list)}
+    assert list(marks) == ["Contents", "Summary", "Rooflines", "Operators"]
+    for title in ("Summary", "Rooflines", "Operators"):
+        assert re.search(rf"{title}[\s.]+{marks[title] + 1}\b", texts[1])
+    assert all("Nightly" in text and f"{n} / {len(texts)}" in text for n, text in enumerate(texts[1:], 2))
+
+
+def test_a_long_table_repeats_its_header_and_says_what_is_left_out(texts):
+    with_rows = [text for text in texts if "conv2d/eager" in text]
+    assert len(with_rows) > 1 and all("Traffic" in text for text in with_rows)
+    whole = squeezed("".join(texts))
+    assert "size=69" in whole and "size=70" not in whole and "Screenonly" not in whole
+    assert squeezed("The first 70 of 450 rows") in whole
+
+
+def test_figures_are_vectors_with_names_as_typed(pdf, texts):
+    assert not any(page.images for page in pdf.pages)
+    assert any("DRAM:50.8GB/s" in squeezed(text) for text in texts)
+    by_name = squeezed(next(text for text in texts if "By name" in text).partition("By name")[2])
+    assert [name for name in AWKWARD if squeezed(name) not in by_name] == []
+
+
+def test_nothing_is_clipped_and_no_page_is_half_empty(site):
+    with pdfplumber.open(site / "books/v1.0/book.pdf") as document:
+        for page in document.pages[1:]:
+            assert min(char["x0"] for char in page.chars) > 38 and max(char["x1"] for char in page.chars) < 557
+            lowest = max(char["bottom"] for char in page.chars if char["bottom"] < page.height - 48)
+            assert lowest > page.height * 0.55 or page is document.pages[-1]
+
+
+def test_a_roofline_and_its_whole_legend_are_saved_alone(site):
+    figures = site / "books/v1.0/figures"
+    in_pdf = "".join(page.extract_text() for page in pypdf.PdfReader(figures / "roofline.pdf").pages)
+    in_svg = "".join(ElementTree.parse(figures / "roofline.svg").getroot().itertext())
+    for text in map(squeezed, (in_pdf, in_svg)):
+        assert [name for name in (*AWKWARD, *LONG_NAMES, "L1: 402 GB/s") if squeezed(name) not in text] == []
+
+
+def test_the_pdf_needs_no_system_font(tmp_path):
+    (tmp_path / "fonts.conf").write_text(f"<fontconfig><cachedir>{tmp_path}</cachedir></fontconfig>")
+    script = (
+        "import sys, pathlib; from tests.render.samples import *; from reportgen.render.writer import write_book;"
+        "book = replace(full_book(), chapters=full_book().chapters[:1]);"
+        "write_book(book, results_of(book), pathlib.Path(sys.argv[1]))"
+    )
+    environment = os.environ | {
+        "FONTCONFIG_FILE": str(tmp_path / "fonts.conf"),
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    command = [sys.executable, "-c", f"from dataclasses import replace; {script}", tmp_path / "site"]
+    subprocess.run(command, env=environment, check=True)
+    page = pypdf.PdfReader(tmp_path / "site/books/v1.0/book.pdf").pages[1]
+    assert "注意力" in page.extract_text() and "reportgen build" in page.extract_text()
+    fonts = [
+        font.get_object()["/DescendantFonts"][0]["/FontDescriptor"] for font in page["/Resources"]["/Font"].values()
+    ]
+    assert any("CJK" in font["/FontName"] for font in fonts)
+    assert all("/FontFile2" in font or "/FontFile3" in font for font in fonts)
+
+
+def test_an_unchanged_book_needs_no_browser(site, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", str(site / "absent"))
+    specs = [spec for parts in print_specs(full_book()).values() for spec in parts]
+    assert len(static_figures(specs)) == len(specs) > 5
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [(None, "BROWSER_PATH"), ("exit 1", "failed"), ('sleep 600 & echo $! > "$0.pid"; wait', "drew nothing for 4 s")],
+)
+def test_without_a_working_browser_the_site_is_still_written(tmp_path, monkeypatch, script, cause):
+    program = tmp_path / "browser"
+    if script:
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+    monkeypatch.setenv("BROWSER_PATH", str(program))
+    monkeypatch.setenv("REPORTGEN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("REPORTGEN_BROWSER_TIMEOUT", "4" if "nothing" in cause else "60")
+    book = replace(full_book(), chapters=full_book().chapters[:2])
+    with pytest.raises(IncompleteError, match=cause) as raised:
+        write_book(book, results_of(book), tmp_path / "site")
+    assert "Install Chromium" in raised.value.fix
+    assert "book.pdf" not in (tmp_path / "site/books/v1.0/roofline.html").read_text()
+    assert (tmp_path / "site/latest/roofline.html").exists()
+    for pid in (int(path.read_text()) for path in tmp_path.glob("*.pid")):
+        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_without_pango_the_site_is_still_written(tmp_path, monkeypatch):
+    (tmp_path / "weasyprint.py").write_text("raise OSError(\"cannot load library 'libpango-1.0-0': no such file\")")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
+    with pytest.raises(IncompleteError, match=r"(?s)libpango.*Install Pango"):
+        write_book(small_book("v1"), results_of(small_book("v1")), tmp_path / "site")
+    assert (tmp_path / "site/books/v1/index.html").exists()
+
+
+def test_the_browser_is_found_on_the_path_unless_one_is_named(tmp_path, monkeypatch):
+    shutil.copy("/bin/sh", tmp_path / "chromium")
+    monkeypatch.delenv("BROWSER_PATH", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert find_browser() == str(tmp_path / "chromium")
+    monkeypatch.setenv("BROWSER_PATH", "/bin/sh")
+    assert find_browser() == "/bin/sh"
+
+
+def test_a_cover_and_a_style_sheet_of_ones_own_reach_the_pdf(tmp_path):
+    (tmp_path / "cover.html").write_text("<p>Acme {{ book.label }}</p>")
+    (tmp_path / "custom.css").write_text("@page { size: letter }")
+    book = replace(small_book("v1"), chapters=(Chapter("index", "Summary", (Text("Fine."),)),))
+    folder = write_book(book, results_of(book), tmp_path / "site", templates=tmp_path)
+    page = pypdf.PdfReader(folder / "book.pdf").pages[0]
+    assert "Acme v1" in page.extract_text() and page.mediabox.width == 612
