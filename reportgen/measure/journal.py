@@ -1,4 +1,4 @@
-"""An unfinished run on disk. Each result is appended as it comes, so that `--resume` loses nothing that was finished."""
+"""An unfinished run on disk. Each result is appended as it comes, so that `--resume` keeps all finished work."""
 
 import json
 import shutil

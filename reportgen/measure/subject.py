@@ -36,9 +36,9 @@ class Subject:
         # Every impl of an operator is timed on the same values.
         self._make = self._maker(f"{case.op} {case.dtype} {sorted(case.params.items())}")
         self.inputs = self.new_inputs()
-        if impl.supports and (verdict := impl.supports(*self.inputs)) is not True:
-            if isinstance(verdict, str) or not verdict:
-                raise Unsupported(verdict or f"{impl.name} does not support these inputs")
+        verdict = impl.supports(*self.inputs) if impl.supports else True
+        if isinstance(verdict, str) or not verdict:
+            raise Unsupported(verdict or f"{impl.name} does not support these inputs")
         self._spares = [self.inputs]
         self._originals = copy_of(self._mutated(self.inputs))
         self._pass: Pass | None = None

@@ -13,6 +13,7 @@ import torch
 from reportgen.errors import InputError
 from reportgen.measure.devices import open_device
 from reportgen.measure.faults import classify
+from reportgen.measure.interpreter import forbid_interpreter
 from reportgen.measure.processes.channel import Channel, Message
 from reportgen.measure.state import reset_torch
 from reportgen.measure.timing import Timed, time_calls
@@ -64,6 +65,7 @@ class _Worker:
         self._reset()
         announce("loading the plugins")
         self._operators = load_operators([Path(path) for path in setup["plugins"]])
+        forbid_interpreter()
         self._visit: Visit | None = None
 
     def describe(self, track: list[str]) -> Message:

@@ -1,7 +1,7 @@
 """FLOPs of torch's own operators, from their names and the shapes of their arguments."""
 
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from math import prod
 from typing import Any
 
@@ -12,20 +12,19 @@ class Shape(tuple[int, ...]):
     """A tensor among an operator's arguments."""
 
 
-_FREE = frozenset(
-    """
-    _local_scalar_dense _to_copy _unsafe_view _reshape_alias alias arange as_strided bernoulli cat clone constant_pad_nd
-    contiguous copy detach diagonal embedding empty empty_like empty_strided expand fill flip full full_like gather index
-    index_select lift_fresh masked_fill new_empty new_empty_strided new_full new_ones new_zeros normal ones ones_like
-    permute rand rand_like randn randn_like repeat reshape roll scalar_tensor scatter select select_backward slice
-    slice_backward split split_with_sizes squeeze stack t transpose tril triu unbind unfold uniform unsqueeze view zero
-    zeros zeros_like
-    """.split()  # noqa: SIM905
-)
+_MOVES = """
+    _local_scalar_dense _to_copy _unsafe_view _reshape_alias alias arange as_strided bernoulli cat clone
+    constant_pad_nd contiguous copy detach diagonal embedding empty empty_like empty_strided expand fill flip full
+    full_like gather index index_select lift_fresh masked_fill new_empty new_empty_strided new_full new_ones
+    new_zeros normal ones ones_like permute rand rand_like randn randn_like repeat reshape roll scalar_tensor
+    scatter select select_backward slice slice_backward split split_with_sizes squeeze stack t transpose tril triu
+    unbind unfold uniform unsqueeze view zero zeros zeros_like
+"""
+_FREE = frozenset(_MOVES.split())
 _ONE_STEP = """
-    acos asin atan atan2 bitwise_xor ceil clamp clamp_max clamp_min cosh erfc exp2 expm1 floor fmod hardtanh leaky_relu log
-    log10 log1p log2 logical_and logical_not logical_or maximum minimum remainder round sgn sign sinh sqrt square tan
-    threshold_backward trunc where
+    acos asin atan atan2 bitwise_xor ceil clamp clamp_max clamp_min cosh erfc exp2 expm1 floor fmod hardtanh
+    leaky_relu log log10 log1p log2 logical_and logical_not logical_or maximum minimum remainder round sgn sign sinh
+    sqrt square tan threshold_backward trunc where
 """
 _NORMALISERS = {
     "_softmax": "softmax",
@@ -104,9 +103,7 @@ def _convolution_backward(incoming: Shape, image: Shape, weight: Shape, *rest: A
 def _attention(backward: bool, shapes: list[Shape], arguments: Sequence[Any]) -> float | None:
     query, key = shapes[1:3] if backward else shapes[:2]
     # Every variant takes the dropout probability just before `is_causal`.
-    after_dropout = [
-        after for before, after in zip(arguments, arguments[1:], strict=False) if isinstance(before, float)
-    ]
+    after_dropout = [after for before, after in pairwise(arguments) if isinstance(before, float)]
     causal = bool(after_dropout) and after_dropout[0] is True
     work = products.attention(prod(query[:-2]), 1, query[-2], key[-2], query[-1], causal, itemsize=0)
     return work.backward.flops if backward and work.backward else work.flops

@@ -97,7 +97,7 @@ def _kernel(name: str, body: list[str]) -> str:
 
 
 def _multiply_add(dtype: str, vectors: Vectors) -> str:
-    """Each chain repeats x ← x·a + a, which stays a normal number."""
+    """Each chain repeats x ← a·a + x: the form that needs no copy on x86 or Arm. x stays a normal number."""
     scalar, width = FLOAT_TYPES[dtype]
     lanes, chains = vectors.bits // width, range(vectors.chains)
     vector, intrinsic = f"<{lanes} x {scalar}>", f"@llvm.fmuladd.v{lanes}f{width}"
@@ -105,7 +105,7 @@ def _multiply_add(dtype: str, vectors: Vectors) -> str:
     body += [f"%first{chain} = load volatile {vector}, ptr %data" for chain in chains]
     body += ["br label %loop", "loop:", "%done = phi i64 [0, %start], [%next, %loop]"]
     body += [f"%x{chain} = phi {vector} [%first{chain}, %start], [%y{chain}, %loop]" for chain in chains]
-    body += [f"%y{chain} = call {vector} {intrinsic}({vector} %x{chain}, {vector} %a, {vector} %a)" for chain in chains]
+    body += [f"%y{chain} = call {vector} {intrinsic}({vector} %a, {vector} %a, {vector} %x{chain})" for chain in chains]
     body += ["%next = add i64 %done, 1", "%more = icmp slt i64 %next, %repeats", "br i1 %more, label %loop, label %out"]
     body += ["out:", "%result = getelementptr i8, ptr %data, i64 64"]
     body += [f"store volatile {vector} %y{chain}, ptr %result" for chain in chains]

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: book test test-gpu lint setup system
+
+book: setup
+	$(BIN)/reportgen build suites/nightly.yaml
+
+test: setup
+	$(BIN)/pytest -n 2 --dist loadfile -m "not gpu"
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/installed system
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,triton]'
+	touch $@
+
+# The PDF needs a browser for its figures and Pango for its text. Each is installed only if it is missing.
+HAS_BROWSER = $(BIN)/python -c 'from reportgen.render.browser import find_browser; exit(not find_browser())'
+HAS_PANGO = $(BIN)/python -c 'from reportgen.render.pdf import pdf_problem; exit(bool(pdf_problem()))'
+APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
+INSTALL = command -v apt-get >/dev/null && $(APT) update && $(APT) install -y --no-install-recommends
+
+system: .venv/installed
+	@$(HAS_BROWSER) || { echo "Installing a browser"; $(INSTALL) chromium >/dev/null || $(BIN)/kaleido_get_chrome || true; }
+	@$(HAS_PANGO) || { echo "Installing Pango"; $(INSTALL) libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 >/dev/null || true; }
+	@$(HAS_BROWSER) && $(HAS_PANGO) || $(BIN)/reportgen doctor

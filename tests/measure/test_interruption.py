@@ -1,0 +1,81 @@
+"""Runs that are stopped midway, and resumed."""
+
+import os
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+import reportgen
+from tests.running import COMMAND, cli, wait_until, write_suite
+
+# The third visit to a case hangs for as long as the file `hold` is there.
+PLUGIN = """
+import pathlib, subprocess
+from reportgen import Operator
+
+def inputs(make, n):
+    with open("visits", "a") as file:
+        file.write(f"{n}\\n")
+    if len(set(pathlib.Path("visits").read_text().split())) == 3 and pathlib.Path("hold").exists():
+        child = subprocess.Popen(["sleep", "600"])
+        pathlib.Path("held").touch()
+        child.wait()
+    return (make(n),)
+
+negate = Operator("negate", inputs, lambda x: -x)
+"""
+
+
+def interrupt(folder, how):
+    write_suite(folder, "- {op: negate, params: {n: [1, 2, 3, 4]}}", PLUGIN)
+    (folder / "hold").touch()
+    process = subprocess.Popen([*COMMAND, "run", "suite.yaml"], cwd=folder, stderr=subprocess.PIPE, text=True)
+    wait_until((folder / "held").exists)
+    family = psutil.Process(process.pid).children(recursive=True)
+    os.kill(process.pid, how)
+    errors = process.communicate()[1]
+    (folder / "hold").unlink()
+    return process.returncode, errors, family
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_no_worker_survives_and_resume_does_only_the_rest(tmp_path, how):
+    code, errors, family = interrupt(tmp_path, how)
+    assert len(family) == 3, "the server, the worker and its child"
+    wait_until(lambda: all(map(is_gone, family)))
+    if how == signal.SIGINT:
+        assert code == 130 and "--resume" in errors and "Traceback" not in errors
+    assert not list(tmp_path.glob("output/results/*"))
+
+    finished = (tmp_path / "visits").read_text().split()[0]
+    (tmp_path / "visits").unlink()
+    cli("run", "suite.yaml", "--resume", cwd=tmp_path)
+    assert (tmp_path / "visits").read_text().split().count(finished) == 1, "its second round alone"
+    results = reportgen.load("latest", tmp_path / "output")
+    assert list(results.cases.status) == ["ok"] * 4
+    assert set(results.samples.groupby("case_id")["round"].nunique()) == {2}
+    assert not list(tmp_path.glob("output/.unfinished/*"))
+
+
+def test_resume_refuses_a_changed_suite_or_plugin_and_survives_a_torn_line(tmp_path):
+    interrupt(tmp_path, signal.SIGKILL)
+    for name, change, cause in [
+        ("suite.yaml", "\n- op: add\n", "the suite changed"),
+        ("ops.py", "\n1\n", "the plugins"),
+    ]:
+        original = (tmp_path / name).read_text()
+        (tmp_path / name).write_text(original + change)
+        assert cause in cli("run", "suite.yaml", "--resume", cwd=tmp_path, expect=2).stderr
+        (tmp_path / name).write_text(original)
+    with next(tmp_path.glob("output/.unfinished/*/records.jsonl")).open("a") as file:
+        file.write('{"case_id": "nega')
+    assert "4 cases (4 ok)" in cli("run", "suite.yaml", "--resume", cwd=tmp_path).stderr
