@@ -1,11 +1,9 @@
 """`show`: one table of a result set."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from reportgen.analysis.roofline import rate_cases
-from reportgen.api.arguments import Place
+from reportgen.api.arguments import Place, Words, at_least_one, listed
 from reportgen.api.loading import Results, load
 from reportgen.errors import InputError, suggest
 from reportgen.results.schema import SCHEMAS
@@ -28,7 +26,7 @@ def show(
     output: Place = "output",
     sort: str | None = None,
     top: int | None = None,
-    filter: str | Sequence[str] | None = None,
+    filter: Words = None,
 ) -> pd.DataFrame:
     """A table of a result set. Cases come with their rates and % of roof.
 
@@ -37,12 +35,10 @@ def show(
     """
     if table not in SCHEMAS:
         raise InputError(f"no table {table!r}", suggest(table, SCHEMAS))
-    if top is not None and top < 1:
-        raise InputError(f"--top {top} would show nothing", "Give a number from 1 up.")
+    at_least_one(top, "--top")
     loaded = load(results, output=output)
     frame = rate_cases(loaded) if table == "cases" else loaded[table].copy()
-    if filter:
-        patterns = [filter] if isinstance(filter, str) else list(filter)
+    if patterns := listed(filter):
         names = frame[_NAMED_BY.get(table, ["case_id"])].fillna("").itertuples(index=False)
         frame = frame.loc[[matches("/".join(name), patterns) for name in names]]
     if sort is not None:

@@ -35,7 +35,7 @@ def _standing(source: Source) -> Iterator[Sentence]:
         counts = Counter(case["bound"] for case in rated).most_common()
         limits = joined([f"{words[bound]} for {count:,}" for bound, count in counts])
         yield (
-            f"{f'{near:,}' if near else 'None'} of {len(rated):,} cases {'reaches' if near < 2 else 'reach'} "
+            f"{f'{near:,}' if near else 'None'} of the {len(rated):,} cases {'reaches' if near < 2 else 'reach'} "
             f"{NEAR_ROOF_PERCENT}% of the {source.roof_word} or more. The limit is {limits}: see the ",
             Link("rooflines", "roofline.html"),
             ".",
@@ -99,14 +99,26 @@ def _slow_start(source: Source) -> Iterator[Sentence]:
 
 
 def _doubts(source: Source) -> Iterator[Sentence]:
-    ranged = [case for case in source.timed if case["seconds_low"] and case["seconds_high"]]
-    if not ranged:
+    if not any(case["seconds_low"] for case in source.timed):
         yield "No time has an interval, which takes several rounds. Do not read much into small differences."
-    elif wide := sum(case["seconds_high"] > WIDE_INTERVAL * case["seconds_low"] for case in ranged):
-        yield (
-            f"Timing was noisy for {wide:,} of {plural(len(ranged), 'case')}: the 95% interval spans more than a factor "
-            f"of {WIDE_INTERVAL}. More rounds or a quieter machine would narrow it."
-        )
+    elif not too_noisy(source) and any(map(_is_noisy, source.timed)):
+        yield noise_words(source)
+
+
+def too_noisy(source: Source) -> bool:
+    """Whether the noise must be said before any finding."""
+    return sum(map(_is_noisy, source.timed)) > len(source.timed) / 3
+
+
+def noise_words(source: Source) -> str:
+    return (
+        f"Timing was noisy for {sum(map(_is_noisy, source.timed)):,} of {plural(len(source.timed), 'case')}: the 95% "
+        f"interval spans more than a factor of {WIDE_INTERVAL}. More rounds or a quieter machine would narrow it."
+    )
+
+
+def _is_noisy(case: Case) -> bool:
+    return bool(case["seconds_low"] and (case["seconds_high"] or 0) > WIDE_INTERVAL * case["seconds_low"])
 
 
 def _count_and_example(cases: list[Case], example: Case, one: str, many: str) -> tuple[str | Link, ...]:
@@ -122,10 +134,8 @@ def _standing_of(case: Case, source: Source) -> str:
     allowed = format_value(100 * rate / case["percent_of_roof"], unit)
     allowed += "" if by_compute else " at this size"
     limit = f"the {bound_words(case, source)} roof" if by_compute else bound_words(case, source)
-    estimate = " Its work is estimated." if case["estimated"] else ""
-    return (
-        f", at {percent_words(case)}. It reaches {format_value(rate, unit)} where {limit} allows {allowed}.{estimate}"
-    )
+    doubts = " Its work is estimated." * bool(case["estimated"]) + " Its timing was noisy." * _is_noisy(case)
+    return f", at {percent_words(case)}. It reaches {format_value(rate, unit)} where {limit} allows {allowed}.{doubts}"
 
 
 def _time(case: Case) -> str:

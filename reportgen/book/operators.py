@@ -117,18 +117,18 @@ def _result(case: Case) -> Cell:
     if not case["checked"]:
         return Cell("not checked", tone="muted")
     error = case["max_error"]
-    return Cell("correct", note="" if error is None else f"error {error:.0e}" if error else "exact", tone="good")
+    # A true minus sign, since a line may break at a hyphen.
+    precision = f"to {error:.0e}".replace("e-0", "e-").replace("-", "−") if error else "exactly" if error == 0 else ""
+    return Cell("correct", note=precision, tone="good")
 
 
 def _note(case: Case, source: Source) -> str:
     notes = []
-    if case["status"] != Status.OK:
-        notes.append(failure_words(case))
-    elif case["reason"] and source.roofs:
+    if case["status"] == Status.OK and case["reason"] and source.roofs:
         notes.append(f"No % of {source.roof_word}: {case['reason']}")
     if case["expect_failure"] is not None:
         passed = "It passed, though the suite expects it to fail" if case["status"] == Status.OK else "Expected to fail"
         notes.append(f"{passed}: {case['expect_failure']}")
     notes += [case["roof_warning"], case["roof_note"], *(case["warnings"] or "").splitlines()]
-    # A message may begin with a name from the user's code, so its first letter is left as it is.
-    return " ".join(note[:1] + sentence(note)[1:] for note in notes if note)
+    remarks = " ".join(sentence(note) for note in notes if note)
+    return remarks if case["status"] == Status.OK else " — ".join(filter(None, [failure_words(case), remarks]))

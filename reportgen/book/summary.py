@@ -8,7 +8,7 @@ from reportgen.analysis.roofs import DRAM
 from reportgen.analysis.spread import thinned
 from reportgen.book.blocks import Block, Bullets, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Table, Text
 from reportgen.book.figures import Axis, Bars, Guide, Series
-from reportgen.book.findings import findings
+from reportgen.book.findings import findings, noise_words, too_noisy
 from reportgen.book.names import clipped
 from reportgen.book.source import Source, family_of
 from reportgen.book.words import case_cell, failure_words, joined, sentence, when_measured
@@ -26,6 +26,8 @@ def chapter(source: Source) -> Chapter:
     if cards := _headlines(source):
         blocks.append(Facts(cards))
     blocks += [Text(sentence(str(warning)), "warning") for warning in source.results.manifest.get("warnings") or ()]
+    if too_noisy(source):
+        blocks.append(Text(f"Take these numbers as rough. {noise_words(source)}", "warning"))
     blocks += _failures(source)
     if source.timed:
         blocks += [Heading("Findings", "findings"), Bullets(tuple(findings(source))), *_overview(source)]

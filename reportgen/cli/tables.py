@@ -113,9 +113,9 @@ def _warn_of_doubts(rows: list[dict[str, Any]]) -> None:
     """The few columns have no room for a case's warnings, which must not go unseen."""
     doubts = [
         f"{row['case_id']}: {doubt}"
-        for row in rows
         for column in ("message", "roof_warning", "warnings")
-        if (doubt := row.get(column))
+        for row in rows
+        if (doubt := "; ".join((row.get(column) or "").splitlines()))
     ]
     for doubt in doubts[:_MOST_DOUBTS]:
         log.warning("%s", one_line(doubt))

@@ -134,6 +134,12 @@ def test_the_summary_names_the_worst_case_and_the_failure(book):
     assert {fact.label: fact.value for fact in every(Fact, book.chapters[0])}["Peak float32"] == "200 GFLOP/s"
 
 
+def test_a_noisy_run_says_so_before_its_findings(book):
+    summary = prose(make_book(result_set([case(seconds=0.1, seconds_high=0.5), case("sum")])).chapters[0])
+    assert summary.index("noisy for 1 of 2 cases") < summary.index("Its timing was noisy")
+    assert "noisy" not in prose(book)
+
+
 def test_an_expected_failure_is_not_counted_as_one():
     book = make_book(result_set([case(), case("sum", status="incorrect", expect_failure="old driver")]))
     assert every(Fact, book.chapters[0])[0].note == "none failed"

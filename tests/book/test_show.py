@@ -42,7 +42,7 @@ def test_nulls_sort_last_and_text_from_a():
 
 
 @pytest.mark.parametrize(
-    ("choices", "fix"), [({"table": "roof"}, "'roofs'"), ({"sort": "second"}, "'seconds'"), ({"top": -1}, "from 1")]
+    ("choices", "fix"), [({"table": "roof"}, "'roofs'"), ({"sort": "second"}, "'seconds'"), ({"top": -1}, "1 or more")]
 )
 def test_a_mistake_comes_with_its_fix(choices, fix):
     with pytest.raises(InputError, match=fix):
