@@ -31,6 +31,9 @@
     return [...shown, ...row.values.filter((value) => typeof value === "string"), row.note ?? ""].join(" ");
   };
 
+  const cellNotes = (row) =>
+    row.cells?.map((cell) => cell.note) ?? [...row.element.rows[0].cells].map((cell) => cell.querySelector("small")?.textContent);
+
   // Unknown values go last, whichever way the column is sorted.
   const byColumn = (index, sign) => (first, second) => {
     const [a, b] = [first.values[index], second.values[index]];
@@ -110,9 +113,12 @@
     }
     filter.addEventListener("input", applyFilter);
     section.querySelector(".csv").addEventListener("click", () => {
-      const noted = rows.some((row) => row.note);
-      const line = (fields, note) => (noted ? [...fields, note] : fields);
-      download(name, [line(columns.map((column) => column.csv), "Note"), ...matching.map((row) => line(row.values, row.note))]);
+      const titles = [...heads.map((head) => `${head.textContent}: note`), "Note"];
+      const notes = matching.map((row) => [...cellNotes(row), row.note]);
+      const used = titles.map((_, index) => notes.some((row) => row[index]));
+      const line = (values, remarks) => [...values, ...remarks.filter((_, index) => used[index])];
+      const header = line(columns.map((column) => column.csv), titles);
+      download(name, [header, ...matching.map((row, index) => line(row.values, notes[index]))]);
     });
     addEventListener("hashchange", reveal);
     if (rows.length > pageRows) showFrom(0);

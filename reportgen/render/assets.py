@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from reportgen.render.fonts import TEXT_FACES, package_file
+from reportgen.render.fonts import TEXT_FACES
 from reportgen.render.templating import Templates
 
 
@@ -12,15 +12,14 @@ class Assets:
 
     def __init__(self, templates: Templates) -> None:
         self.files: dict[str, bytes] = {}
-        fonts = "".join(face.css(Path(self._add_file(face.path)).name) for face in TEXT_FACES)
+        fonts = "".join(face.css(Path(self._add(face.path.name, face.path.read_bytes())).name) for face in TEXT_FACES)
         self.style = self._add("site.css", (fonts + templates.text("site.css", "custom.css")).encode())
         self.script = self._add("site.js", templates.text("site.js", "tables.js", "figures.js").encode())
 
     def plotly(self) -> str:
-        return self._add_file(package_file("plotly", "package_data/plotly.min.js"))
+        from plotly.offline import get_plotlyjs
 
-    def _add_file(self, path: Path) -> str:
-        return self._add(path.name, path.read_bytes())
+        return self._add("plotly.min.js", get_plotlyjs().encode())
 
     def _add(self, name: str, content: bytes) -> str:
         stem, _, suffix = name.partition(".")

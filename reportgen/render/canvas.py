@@ -41,7 +41,6 @@ class Canvas:
         self.size, self.x, self.y = size, x, y
         self.traces: list[Spec] = []
         self.annotations: list[Spec] = []
-        self.shapes: list[Spec] = []
         self._x_title = wrap(x.axis.title, size.width * 0.7, size.font)
         self.top, self.right, self.bottom = round(top), 22, round(size.font * (2.5 + 1.3 * len(self._x_title)))
         self.height = size.height - self.top - self.bottom
@@ -133,7 +132,6 @@ class Canvas:
             "xaxis": _axis(self.x, self.x_ticks),
             "yaxis": _axis(self.y, self._y_ticks),
             "annotations": [*self.annotations, *titles],
-            "shapes": self.shapes,
         }
         return {"data": self.traces, "layout": layout}
 

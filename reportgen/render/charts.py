@@ -99,13 +99,16 @@ def draw_bars(figure: Bars, size: Size, rows: slice = slice(None)) -> Spec:
     x = Scale.around(figure.value, values + [guide.value for guide in guides], from_zero=not figure.dots)
     if figure.value.log and not figure.dots:
         x = replace(x, low=x.low - 0.3)
-    slots = {name: -slot for slot, name in enumerate(categories(figure)[rows])}
-    labels = [_shorten(name, size.width * 0.42, size.font, 3) for name in slots]
+    names = categories(figure)
+    first = rows.start or 0
+    slots = {name: -slot for slot, name in enumerate(names[rows])}
+    labels = [_shorten(name, size.width * 0.42, size.font, 3) for name in names]
     # Series stand side by side only where they share a category.
     shared = Counter(name for series in figure.series for name in set(series.x))
     lanes = 1 if figure.dots or max(shared.values()) == 1 else len(figure.series)
-    pitch = max(size.font * (1.3 * max(map(len, labels)) + 0.55), lanes * 11 + 8)
-    ticks = [(float(slot), "\n".join(label)) for slot, label in zip(slots.values(), labels, strict=True)]
+    pitch = max(size.font * (1.3 * max(map(len, labels)) + 0.7), lanes * 11 + 8)
+    # Rows outside the slice keep their ticks, out of range, so that all slices have one margin.
+    ticks = [(float(first - row), "\n".join(label)) for row, label in enumerate(labels)]
     y = Scale(Axis(""), 0.5 - len(slots), 0.5)
     canvas = _canvas_with_guides(size, x, y, guides, ticks, round(pitch * len(slots)))
     for index, (series, points) in enumerate(zip(figure.series, found, strict=True)):

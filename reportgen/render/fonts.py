@@ -1,5 +1,7 @@
 """The fonts, which all come with Python packages, and how much room a text takes in them."""
 
+import base64
+import io
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -13,7 +15,7 @@ SANS = "Source Sans Pro, DejaVu Sans, Noto Sans CJK JP, sans-serif"
 _MONO_ADVANCE = 0.603
 
 
-def package_file(package: str, path: str) -> Path:
+def _package_file(package: str, path: str) -> Path:
     """A data file of an installed package, found without importing it."""
     spec = find_spec(package)
     if spec is None or spec.origin is None:
@@ -30,10 +32,25 @@ class Face:
 
     @property
     def path(self) -> Path:
-        return package_file(self.package, self.file)
+        return _package_file(self.package, self.file)
 
     def css(self, url: str) -> str:
         return f'@font-face {{ font-family: "{self.family}"; font-weight: {self.weight}; src: url("{url}"); }}\n'
+
+    def embedded_css(self, text: str) -> str:
+        """The same rule, holding the font itself, cut down to the letters of `text`."""
+        from fontTools.subset import Options, Subsetter
+
+        cutter, content = Subsetter(Options(layout_features=[], hinting=False)), io.BytesIO()
+        cutter.populate(text=text)
+        with TTFont(self.path, recalcTimestamp=False) as font:
+            cutter.subset(font)
+            font.save(content)
+        return self.css(data_url("font/ttf", content.getvalue()))
+
+
+def data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 TEXT_FACES = (

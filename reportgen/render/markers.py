@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-INK, MUTED, GRID, PAPER = "#1b2430", "#5b6675", "#e4e8ee", "#ffffff"
+INK, MUTED, GRID, PAPER, ACCENT = "#1b2430", "#5b6675", "#e4e8ee", "#ffffff", "#0065a0"
 # On the site, these give way to the style sheet's variables, and so follow its theme.
-THEMED = {INK: "--ink", MUTED: "--muted", GRID: "--line", PAPER: "--paper"}
+THEMED = {INK: "--ink", MUTED: "--muted", GRID: "--line", PAPER: "--paper", ACCENT: "--accent"}
 # Okabe and Ito's palette, with grey for the black and yellow that vanish on one theme or the other.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#858585")
 

@@ -1,6 +1,5 @@
 """The PDF, and each roofline with its legend as a PDF and an SVG of its own."""
 
-import base64
 import io
 import logging
 from contextlib import redirect_stdout
@@ -13,7 +12,7 @@ from reportgen.render import plots
 from reportgen.render.canvas import Spec
 from reportgen.render.entry import PDF
 from reportgen.render.export import static_figures
-from reportgen.render.fonts import PRINT_FACES, SANS, wrap
+from reportgen.render.fonts import PRINT_FACES, SANS, TEXT_FACES, data_url, wrap
 from reportgen.render.links import PrintLinks, print_id
 from reportgen.render.pages import BLOCK_TOOLS
 from reportgen.render.templating import Templates
@@ -45,7 +44,9 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
         "book": book,
         "on_paper": True,
         "anchor": print_id,
-        "images": {name: [_data_url(svg) for svg in parts] for name, parts in drawings.items()},
+        "images": {
+            name: [data_url("image/svg+xml", svg.encode()) for svg in parts] for name, parts in drawings.items()
+        },
     }
     log.info("writing the PDF")
     printer = _Printer(templates)
@@ -55,7 +56,7 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
             alone = context | {"figure": figure, "url": lambda target: "", "most_entries": len(figure.entries)}
             drawing = {"svg": drawings[figure.name][0], "layout": specs[figure.name][0]["layout"]}
             files[f"figures/{figure.name}.pdf"] = printer.print("sheet.html", **alone)
-            svg = templates.render("sheet.svg", wrap=wrap, font=SANS, **drawing, **alone)
+            svg = templates.render("sheet.svg", wrap=wrap, font=SANS, face=TEXT_FACES[0], **drawing, **alone)
             files[f"figures/{figure.name}.svg"] = svg.encode()
     return files
 
@@ -74,10 +75,6 @@ def _figures(book: Book) -> list[tuple[Figure, bool]]:
         for block in (group if isinstance(group, tuple) else (group,))
         if isinstance(block, Figure) and plots.has_content(block)
     ]
-
-
-def _data_url(svg: str) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
 
 class _Printer:
@@ -102,4 +99,8 @@ class _Printer:
         from weasyprint import HTML
 
         document = HTML(string=self._templates.render(name, **context), **self._source)
-        return bytes(document.write_pdf(stylesheets=[self._style], font_config=self._fonts))
+        try:
+            return bytes(document.write_pdf(stylesheets=[self._style], font_config=self._fonts))
+        except Exception as error:  # it fails in many ways on CSS that it lacks, and the site need not go down with it
+            fix = "Simplify the style sheet if it is your own, or upgrade WeasyPrint."
+            raise IncompleteError(f"WeasyPrint failed on {name}: {error!r}", fix) from error

@@ -9,7 +9,7 @@ Pair = tuple[float, float]
 
 _CELL = 16  # no less than the sum of any two radii
 # What it costs to cover each kind of thing.
-_LINE, _MARKER, _LABEL, _OUTSIDE = 1.0, 12.0, 200.0, 400.0
+_NEAR_LINE, _LINE, _MARKER, _LABEL, _OUTSIDE = 0.08, 1.0, 12.0, 200.0, 400.0
 _DIRECTIONS = tuple(math.radians(degrees) for degrees in (0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200))
 
 
@@ -29,6 +29,7 @@ class Placer:
 
     def add_line(self, start: Pair, end: Pair) -> None:
         self._add(_between(start, end, 5), 0.5, _LINE)
+        self._add(_between(start, end, 5), 5, _NEAR_LINE)  # a label between two lines could belong to either
 
     def along(self, start: Pair, end: Pair, length: float, font: float) -> Spot:
         """A place on either side of a line, and parallel to it."""

@@ -5,7 +5,7 @@ import math
 from reportgen.book.figures import Axis, LegendEntry, Point, Roof, Roofline
 from reportgen.render.canvas import Canvas, Size, Spec, hover, plain, rounded
 from reportgen.render.fonts import text_width
-from reportgen.render.markers import COLOURS, INK, MUTED, PAPER, marker
+from reportgen.render.markers import ACCENT, COLOURS, INK, MUTED, PAPER, marker
 from reportgen.render.placement import Pair
 from reportgen.render.scales import Scale, drawable
 from reportgen.units import Unit, format_value
@@ -78,7 +78,7 @@ def _draw_roofs(canvas: Canvas, memory: list[Roof], compute: list[Roof]) -> None
         lines.append((roof, (right, roof.value), (ridge, roof.value), INK, _DASHES[rank % len(_DASHES)]))
     for rank, roof in enumerate(reversed(memory)):
         ridge = compute[0].value / roof.value if compute else right
-        colour = COLOURS[rank % len(COLOURS)]
+        colour = COLOURS[rank % len(COLOURS)] if rank else ACCENT
         lines.append((roof, (left, left * roof.value), (ridge, ridge * roof.value), colour, "solid"))
     for _, start, end, colour, dash in lines:
         canvas.rule(start, end, color=colour, width=1.5, dash=dash)

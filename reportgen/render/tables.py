@@ -13,6 +13,7 @@ _CSV_UNITS = SI_SYMBOLS | {Unit.PERCENT: "%", Unit.CHANGE: "ratio", Unit.INTENSI
 # These mirror print.css. Widths are in ems.
 _PRINT_POINTS = 516
 _PADDING, _NOTE_SIZE, _CODE_SIZE, _BOLD = 0.95, 0.85, 0.86, 1.06
+_TEXT_INDENT = 0.6
 _LONGEST_UNBROKEN = 11
 
 
@@ -77,7 +78,7 @@ def fit_to_paper(table: Table) -> Fit:
     rows = [shown_cells(table, row) for row in table.rows[: table.print_rows]]
     needs = [_need(column, [row[i] for row in rows]) for i, column in enumerate(table.columns) if column.in_print]
     least, most = (sum(ends) for ends in zip(*needs, strict=True))
-    points = min(max(_PRINT_POINTS / min(most, least + 8), 5.5), 8.5)
+    points = min(max(_PRINT_POINTS / min(most, least + 12), 5.5), 8.5)
     share = min(max((_PRINT_POINTS / points - least) / (most - least or 1), 0), 1)
     widths = [low + (high - low) * share for low, high in needs]
     return Fit(round(points, 2), [round(100 * width / sum(widths), 2) for width in widths])
@@ -92,4 +93,5 @@ def _need(column: Column, cells: list[Shown]) -> tuple[float, float]:
     words = (text_width(word, size, mono) for text, size, mono in texts + notes for word in pieces(text))
     least = max(words, default=0) if column.unit.is_text else most
     least = max([min(least, _LONGEST_UNBROKEN), *(text_width(word, _BOLD) for word in column.title.split())])
-    return least + _PADDING, max(least, min(most, 45)) + _PADDING
+    padding = _PADDING + _TEXT_INDENT * (column.unit is Unit.TEXT)
+    return least + padding, max(least, min(most, 45)) + padding

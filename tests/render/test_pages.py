@@ -66,6 +66,7 @@ def test_the_csv_holds_every_row_in_si_units_and_is_inert(visit):
     assert float(rows[0]["Time (s)"]) == pytest.approx(0.045)
     assert (rows[1]["Compute (FLOP/s)"], rows[1]["Device (s)"]) == ("123000000000", "")
     assert rows[1]["Note"] == "Above its roof."
+    assert rows[0]["Time: note"] == rows[449]["Time: note"] == "118 µs – 131 µs"
 
 
 def test_figures_are_drawn_only_when_scrolled_into_view(visit):

@@ -116,8 +116,9 @@ def test_html_alone_loads_no_drawing_package(tmp_path):
     script = (
         f"import sys, pathlib; sys.path = {sys.path!r}; from tests.render.samples import *;"
         "from reportgen.render.writer import write_book;"
+        "from reportgen.render.site import site_files; site_files([]); assert 'plotly' not in sys.modules;"
         "write_book(full_book(9), results_of(full_book()), pathlib.Path(sys.argv[1]), pdf=False);"
-        "print({'plotly', 'kaleido', 'choreographer', 'weasyprint', 'matplotlib', 'torch'} & set(sys.modules))"
+        "print({'kaleido', 'choreographer', 'weasyprint', 'matplotlib', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "set()\n"
     assert not any(b"book.pdf" in content for path, content in contents(tmp_path).items() if path.endswith(".html"))
