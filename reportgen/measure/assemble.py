@@ -86,10 +86,6 @@ def _case_doubts(case: Case, rounds: list[list[float]], plan: Plan) -> list[str]
         doubts.append(
             f"its slowest round took {max(medians) / min(medians):.1f} times its fastest; raise measure.rounds"
         )
-    if case.settings.threads != plan.settings.threads and plan.suite.roofline and plan.machine["kind"] == "cpu":
-        doubts.append(
-            f"it ran with threads={case.settings.threads}, and the roofs with threads={plan.settings.threads}"
-        )
     if case.expect_failure:
         doubts.append(f"it passed, though the suite expects it to fail ({case.expect_failure})")
     return doubts
