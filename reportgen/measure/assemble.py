@@ -9,7 +9,7 @@ from typing import Any
 from reportgen.measure import host
 from reportgen.measure.journal import Record
 from reportgen.measure.plan import Plan
-from reportgen.measure.timing import drift
+from reportgen.measure.timing import CONTENDED, drift
 from reportgen.results.resultset import ResultSet
 from reportgen.results.summary import summarize
 from reportgen.results.words import Status
@@ -25,9 +25,7 @@ def assemble(plan: Plan, manifest: dict[str, Any], records: Sequence[Record]) ->
     for record in records:
         if "case_id" in record:
             visits[record["case_id"]].append(record)
-    cases = [
-        _case_row(case, visits[case.case_id], plan, manifest["host"]) for case in plan.cases if visits[case.case_id]
-    ]
+    cases = [_case_row(case, visits[case.case_id], manifest["host"]) for case in plan.cases if visits[case.case_id]]
     good = [visit for row in cases if row["status"] == Status.OK for visit in visits[row["case_id"]]]
     passes = [record for record in records if "roof_pass" in record]
     roofs = _best(passes, "roofs", ("kind", "name", "dtype", "source"))
@@ -45,7 +43,7 @@ def assemble(plan: Plan, manifest: dict[str, Any], records: Sequence[Record]) ->
     return ResultSet(manifest | extra, tables)
 
 
-def _case_row(case: Case, visits: list[Record], plan: Plan, host_name: str) -> Record:
+def _case_row(case: Case, visits: list[Record], host_name: str) -> Record:
     first, last = visits[0], visits[-1]
     row = {
         **{name: getattr(case, name) for name in ("case_id", "op", "family", "impl", "dtype", "mode")},
@@ -63,9 +61,8 @@ def _case_row(case: Case, visits: list[Record], plan: Plan, host_name: str) -> R
     rounds = {clock: [visit["samples"][clock]["seconds"] for visit in visits] for clock in first["samples"]}
     headline = rounds.get("device", rounds["host"])
     summary = summarize([median(samples) for samples in headline])
-    warnings = [warning for visit in visits for warning in visit.get("warnings", ())] + _case_doubts(
-        case, headline, plan
-    )
+    warnings = [warning for visit in visits for warning in visit.get("warnings", ())]
+    warnings += _case_doubts(case, headline, median(visit["waited"] for visit in visits))
     return row | {
         **{name: first.get(name) for name in _OF_A_GOOD_CASE},
         **{f"{clock}_seconds": median(map(median, samples)) for clock, samples in rounds.items()},
@@ -78,8 +75,10 @@ def _case_row(case: Case, visits: list[Record], plan: Plan, host_name: str) -> R
     }
 
 
-def _case_doubts(case: Case, rounds: list[list[float]], plan: Plan) -> list[str]:
+def _case_doubts(case: Case, rounds: list[list[float]], waited: float) -> list[str]:
     doubts, medians = [], [median(samples) for samples in rounds]
+    if waited > CONTENDED:
+        doubts.append("other processes took its cores while it was timed; measure on a quiet machine")
     if (ratio := drift(rounds)) is not None:
         doubts.append(f"its times still moved by {ratio - 1:+.0%} within each round; raise measure.seconds")
     if max(medians) > _UNSTEADY_ROUNDS * min(medians) > 0:

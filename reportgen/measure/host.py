@@ -73,6 +73,12 @@ def caches(cpus: list[int], root: Path = _CPUS) -> list[Cache]:
     return [Cache(f"L{level}", sum(size for key, size in instances.items() if key[0] == level)) for level in levels]
 
 
+def seconds_waited() -> float:
+    """How long this process's threads have stood ready to run without a core. 0 where the system does not say."""
+    fields = [(read_setting(path) or "0 0").split() for path in Path("/proc/self/task").glob("*/schedstat")]
+    return sum(int(numbers[1]) for numbers in fields) * 1e-9
+
+
 def processor_name() -> str:
     for line in (read_setting(Path("/proc/cpuinfo")) or "").splitlines():
         if line.startswith("model name"):

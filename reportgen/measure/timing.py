@@ -12,6 +12,7 @@ Call = Callable[[], object]
 Now = Callable[[], float]
 
 SAMPLES_PER_ROUND = 25
+CONTENDED = 0.1  # the share of the timing that threads may spend waiting for a core
 _SHORTEST_BATCH = 1e-4  # reading the clock twice costs about 0.1 µs, and a synchronisation a few
 _LARGEST_BATCH = 1 << 20
 _SETTLED = 1.03

@@ -11,6 +11,7 @@ from reportgen.measure.case_work import work_of
 from reportgen.measure.checks.checker import Checker
 from reportgen.measure.checks.compare import Incorrect
 from reportgen.measure.devices.base import Device, Row
+from reportgen.measure.host import seconds_waited
 from reportgen.measure.impls import choose_impl
 from reportgen.measure.state import changed_settings, reset_torch
 from reportgen.measure.subject import Outcome, Subject
@@ -68,11 +69,12 @@ class Visit:
 
     def sample(self, seconds: float) -> Row:
         self._begin("timing")
+        start, waited = time.monotonic(), seconds_waited()
         samples = {
             name: {"calls": calls, "seconds": take_samples(clock, calls, seconds, self._now)}
             for name, (clock, calls) in self._clocks.items()
         }
-        return {"samples": samples}
+        return {"samples": samples, "waited": (seconds_waited() - waited) / (time.monotonic() - start)}
 
     def close(self) -> Row:
         if self._checker is None:

@@ -1,5 +1,8 @@
 """One real run, in real workers, of every impl in misbehaving.py."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -140,3 +143,17 @@ def test_work_that_cannot_be_counted_is_unknown(cases):
     case = cases.loc["spectrum/eager/float32/forward/n=64"]
     assert case.isna().flops and case.bytes == 4 * (64 + 33)
     assert "no count for _fft_r2c" in case.warnings
+
+
+@pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="the system does not count waiting")
+def test_a_case_that_has_to_share_its_core_says_so(tmp_path):
+    write_suite(tmp_path, "- {op: add, params: {n: 64}, measure: {seconds: 0.2}}")
+    core = {min(os.sched_getaffinity(0))}
+    rival = subprocess.Popen([sys.executable, "-c", "while True: pass"])
+    try:
+        os.sched_setaffinity(rival.pid, core)
+        cli("run", "--rounds", 1, cwd=tmp_path, preexec_fn=lambda: os.sched_setaffinity(0, core))
+    finally:
+        rival.kill()
+        rival.wait()
+    assert "other processes took its cores" in reportgen.load("latest", tmp_path / "output").cases.warnings[0]
