@@ -10,6 +10,16 @@ benchmarks:
   - op: [linear, attention]
     mode: forward_backward
 
+  - op: [embedding_lookup, all_reduce, all_to_all]
+
+  # Impl against impl.
+  - op: [element_split_mul, element_shared_sin, simple_dynamic_element, softmax]
+    impl: [eager, compile]
+  - op: [add, gelu, softmax, layer_norm, mm, attention, transpose, embedding_lookup, element_split_mul]
+    when: gpu
+    impl: [eager, triton]
+    dtype: bfloat16
+
   # From the nearest cache out to main memory.
   - op: [add, memcpy]
     when: cpu

@@ -17,7 +17,6 @@ def work_of(subject: Subject, inputs: tuple[Any, ...], warnings: list[str]) -> R
     case = subject.case
     try:
         work = _by_formula(subject, inputs)
-        estimated = work is None
         if work is None:
             work, unknown = count_work(subject, inputs)
             if unknown:
@@ -31,7 +30,7 @@ def work_of(subject: Subject, inputs: tuple[Any, ...], warnings: list[str]) -> R
     counts = {name: getattr(work, name) for name in ("flops", "bytes", "bytes_sol", "bytes_algorithmic")}
     return {
         **{name: float(count) for name, count in counts.items() if count is not None},
-        "estimated": estimated,
+        "estimated": work.estimated,
         "arithmetic": subject.device.arithmetic(work.unit or "vector", case.dtype, case.settings),
     }
 
@@ -42,8 +41,8 @@ def _by_formula(subject: Subject, inputs: tuple[Any, ...]) -> Work | None:
     work = subject.operator.work(*inputs)
     if not isinstance(work, Work):
         raise TypeError(f"`work` must return Work(flops=…, bytes=…), not {type(work).__name__}")
-    if work.unit not in (None, "vector", "matrix"):
-        raise ValueError(f"a Work's unit is 'vector' or 'matrix', not {work.unit!r}")
+    if work.unit not in (None, "vector", "matrix", "link"):
+        raise ValueError(f"a Work's unit is 'vector', 'matrix' or 'link', not {work.unit!r}")
     if any(
         count is not None and not (isinstance(count, Real) and 0 <= count < 1e30) for count in (work.flops, work.bytes)
     ):

@@ -51,7 +51,9 @@ def count_work(subject: Subject, given: tuple[Any, ...]) -> tuple[Work, list[str
     overwritten = tensors_in([inputs[position] for position in subject.operator.mutated_positions])
     traffic = sum(map(_distinct_bytes, [*read.values(), *written.values(), *overwritten]))
     unit = "matrix" if counter.flops["matrix"] else "vector"
-    return Work(None if counter.unknown else counter.flops.total(), traffic, unit), sorted(counter.unknown)
+    return Work(None if counter.unknown else counter.flops.total(), traffic, unit, estimated=True), sorted(
+        counter.unknown
+    )
 
 
 def _storage(tensor: torch.Tensor) -> int:

@@ -1,5 +1,7 @@
-"""The worker of one round. It is replaced after any failure, so that a case never inherits another's damage."""
+"""The workers of one round. They are replaced after any failure, so that a case never inherits another's damage."""
 
+import select
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,30 +11,75 @@ from reportgen.measure.processes.pool import Failure, Pool, Worker, ask_all
 from reportgen.results.words import Status
 from reportgen.suite.cases import Case
 
+_MOST_RANKS = 64
+
 
 class Crew:
+    """One worker serves the round. A collective gets workers of its own, one a rank."""
+
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._worker: Worker | None = None
-        self._serving: list[Worker] = []
+        self._ranks: list[Worker] = []
 
     def open(self, case: Case, first: bool) -> Message:
-        if self._worker is None or not self._worker.alive:
+        if case.ranks is not None:
+            self._start_ranks(case.ranks)
+        elif self._worker is None or not self._worker.alive:
             self._worker = self._pool.start_worker()
-        self._serving = [self._worker]
         return self.ask("open", case=case.to_json(), first=first)
 
     def ask(self, request: str, **arguments: Any) -> Message:
+        """The answer of the worker, or of the first rank."""
+        if not self._ranks:
+            return self._ask_worker(request, arguments)
         try:
-            return ask_all(self._serving, request, **arguments)[0]
+            answer = ask_all(self._ranks, request, **arguments)[0]
         except Failure as failure:
-            if failure.status != Status.UNSUPPORTED:
-                self.dismiss()
-            raise
+            cause = self._dead_rank() if failure.status == Status.ERROR else None
+            self._end_ranks()
+            raise cause or failure from None
+        if request == "close":
+            self._end_ranks()
+        return answer
 
     def dismiss(self) -> None:
-        for worker in filter(None, [self._worker, *self._serving]):
+        self._end_ranks()
+        if self._worker is not None:
+            self._worker.end()
+
+    def _ask_worker(self, request: str, arguments: dict[str, Any]) -> Message:
+        assert self._worker is not None
+        try:
+            return self._worker.ask(request, **arguments)
+        except Failure as failure:
+            if failure.status != Status.UNSUPPORTED:
+                self._worker.end()
+            raise
+
+    def _start_ranks(self, ranks: int) -> None:
+        if not (isinstance(ranks, int) and 2 <= ranks <= _MOST_RANKS):
+            raise Failure(Status.UNSUPPORTED, f"a collective takes from 2 to {_MOST_RANKS} ranks, not {ranks}")
+        place = str(self._pool.new_file("ranks"))
+        self._ranks = [
+            self._pool.start_worker(threads=1, rank=rank, ranks=ranks, meeting_place=place) for rank in range(ranks)
+        ]
+
+    def _dead_rank(self) -> Failure | None:
+        """A rank's peers may report the broken connection before its own death is seen."""
+        time.sleep(0.2)
+        for worker in (worker for worker in self._ranks if worker.alive):
+            try:
+                while worker.channel.has_message or select.select([worker.channel], [], [], 0)[0]:
+                    worker.channel.receive()
+            except EOFError:
+                return worker.death()
+        return None
+
+    def _end_ranks(self) -> None:
+        for worker in self._ranks:
             worker.end()
+        self._ranks = []
 
 
 @contextmanager

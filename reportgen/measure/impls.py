@@ -9,11 +9,18 @@ from reportgen.results.words import Mode
 from reportgen.suite.cases import Case
 
 
-def choose_impl(case: Case, operator: Operator, device: Device) -> Impl:
+def check_defined(case: Case, operator: Operator) -> None:
     if not hasattr(torch, case.dtype) or (operator.dtypes is not None and case.dtype not in operator.dtypes):
         raise Unsupported(f"{case.op} is not defined for {case.dtype}")
-    if case.mode != Mode.FORWARD and not (operator.differentiable and is_float(case.dtype)):
-        raise Unsupported(f"{case.op} has no backward pass" + (f" in {case.dtype}" if operator.differentiable else ""))
+    if case.mode == Mode.FORWARD:
+        return
+    if not operator.differentiable:
+        raise Unsupported(f"{case.op} has no backward pass")
+    if not is_float(case.dtype) or case.dtype.startswith("float8"):
+        raise Unsupported(f"{case.op} has no backward pass in {case.dtype}")
+
+
+def choose_impl(case: Case, operator: Operator, device: Device) -> Impl:
     if case.impl == "triton" and device.kind == "cpu":
         raise Unsupported("Triton kernels need a GPU")
     impl = operator.impls.get(case.impl)

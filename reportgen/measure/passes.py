@@ -33,8 +33,10 @@ class Pass:
         mode: str,
         incoming: Incoming,
         setup: Callable[..., Any] | None = None,
+        may_ignore_inputs: bool = False,
     ) -> None:
         self._mode = mode
+        self._may_ignore_inputs = may_ignore_inputs
         self._incoming = incoming
         self._sources = trainable(inputs) if mode != Mode.FORWARD else []
         for tensor in self._sources:
@@ -62,12 +64,15 @@ class Pass:
 
     def _roots(self, output: Any) -> list[torch.Tensor]:
         roots = differentiable(output)
-        if not roots:
+        # Pure noise has a forward pass to time, and nothing to go back through.
+        if not roots and not (self._may_ignore_inputs and self._mode == Mode.FORWARD_BACKWARD):
             raise Unsupported("it has no backward pass: its output does not depend on its inputs through autograd")
         self._seeds = self._seeds or [self._incoming(index, root) for index, root in enumerate(roots)]
         return roots
 
     def _backward(self, roots: list[torch.Tensor], retain_graph: bool = False) -> tuple[torch.Tensor | None, ...]:
+        if not roots:
+            return (None,) * len(self._sources)
         return torch.autograd.grad(roots, self._sources, self._seeds, retain_graph=retain_graph, allow_unused=True)
 
 

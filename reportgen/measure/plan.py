@@ -29,6 +29,7 @@ class Plan:
     cases: list[Case]
     settings: Settings
     machine: dict[str, Any]  # a worker's description of itself
+    defaults: dict[str, dict[str, Any]]  # by operator: the params that a case's id leaves out
 
     @property
     def series(self) -> str:
@@ -64,6 +65,7 @@ class Plan:
             "settings": {name: getattr(self.settings, name) for name in shown} | self.machine["settings"],
             "call_overhead_seconds": self.machine["call_overhead_seconds"],
             "suite": self.suite.resolved(),
+            "defaults": self.defaults,
             "fingerprint": self.fingerprint(),
         }
 
@@ -98,20 +100,29 @@ def make_plan(
         return replace(settings, threads=threads, cache=cache, rounds=rounds or settings.rounds)
 
     listed = expand(suite, catalogue, machine["kind"], rounds=rounds, missing_ok=missing_ok)
-    cases = [replace(case, settings=settled(case.settings)) for case in listed if matches(case.case_id, list(filters))]
+    chosen = [case for case in listed if matches(case.case_id, list(filters))]
+    cases = [replace(case, settings=settled(case.settings)) for case in chosen]
+    cases = [_as_collective(case) if catalogue[case.op].collective else case for case in cases]
     if filters and listed and not cases and not missing_ok:
         fix = f"A filter is a piece of a case's id, such as {listed[0].case_id!r}; `*` stands for any text."
         raise InputError(f"no case of {suite.path} matches --filter {' or '.join(map(repr, filters))}", fix)
     for name in (name for name in suite.track if machine["versions"][name] is None):
         log.warning("%s tracks %r, which is not installed or has no version", suite.path, name)
     if machine["kind"] == "cpu":
-        pool.preload(_slow_imports(cases))
-    return Plan(suite, cases, settled(suite.settings), machine)
+        pool.preload(_slow_starts(cases))
+    defaults = {case.op: catalogue[case.op].optional for case in cases if catalogue[case.op].optional}
+    return Plan(suite, cases, settled(suite.settings), machine, defaults)
 
 
-def _slow_imports(cases: Sequence[Case]) -> list[str]:
-    """What torch imports on first use. With a GPU they stay in the workers: they might open it, and spoil forking."""
-    modules = ["torch.fx.experimental.symbolic_shapes"] if any(case.mode != "forward" for case in cases) else []
+def _as_collective(case: Case) -> Case:
+    """The ranks share the machine, and meet only between batches, where they could not all be cold at once."""
+    settings = replace(case.settings, threads=1, cache="warm", cuda_graph=False)
+    return replace(case, settings=settings, ranks=case.params["ranks"])
+
+
+def _slow_starts(cases: Sequence[Case]) -> list[str]:
+    """What torch does on first use. With a GPU it stays in the workers: it might open the GPU, and spoil forking."""
+    steps = ["torch.fx.experimental.symbolic_shapes"] if any(case.mode != "forward" for case in cases) else []
     if any(case.impl == "compile" for case in cases):
-        modules += ["torch._dynamo", "torch._inductor.compile_fx"]
-    return modules
+        steps += ["reportgen.measure.compiling:probe_compiler"]
+    return steps

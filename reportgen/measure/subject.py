@@ -92,7 +92,7 @@ class Subject:
         return [self._pass_on(inputs).call for inputs in self._spares[:count]]
 
     def _pass_on(self, inputs: tuple[Any, ...]) -> Pass:
-        return Pass(self._impl.function, inputs, self.case.mode, self.incoming, self._impl.setup)
+        return Pass(self._impl.function, inputs, self.case.mode, self.incoming, self._impl.setup, self.operator.random)
 
     def _mutated(self, inputs: tuple[Any, ...]) -> list[Any]:
         return [inputs[position] for position in self.operator.mutated_positions]

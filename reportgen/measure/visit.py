@@ -10,12 +10,14 @@ import torch
 from reportgen.measure.case_work import work_of
 from reportgen.measure.checks.checker import Checker
 from reportgen.measure.checks.compare import Incorrect
+from reportgen.measure.compiling import Compiled
 from reportgen.measure.devices.base import Device, Row
 from reportgen.measure.host import seconds_waited
-from reportgen.measure.impls import choose_impl
+from reportgen.measure.impls import check_defined, choose_impl
+from reportgen.measure.ranks import Rank
 from reportgen.measure.state import changed_settings, reset_torch
 from reportgen.measure.subject import Outcome, Subject
-from reportgen.measure.timing import Clock, Now, take_samples, time_calls, warm_up
+from reportgen.measure.timing import Clock, Now, Timed, take_samples, time_calls, warm_up
 from reportgen.operators.operator import Operator
 from reportgen.results.words import Mode
 from reportgen.suite.cases import Case
@@ -27,29 +29,39 @@ _PULSE_SECONDS = 0.25
 class Visit:
     """`announce(step, limit)` tells the run what is under way, and how long it may take."""
 
-    def __init__(self, case: Case, operator: Operator, device: Device, announce: Callable[[str, float], None]) -> None:
+    def __init__(
+        self, case: Case, operator: Operator, device: Device, announce: Callable[[str, float], None], rank: Rank | None
+    ) -> None:
         self._case = case
         self._operator = operator
         self._device = device
         self._announce = announce
+        self._rank = rank
         self._step = ("", 0.0)
         self._announced = 0.0
-        self._now: Now = time.perf_counter
+        self._now: Now = rank.now if rank else time.perf_counter
         self._checker: Checker | None = None
+        self._compiled: Compiled | None = None
         self._clocks: dict[str, tuple[Clock, int]] = {}
         self._warnings: list[str] = []
 
     def open(self, first: bool) -> Row:
         """Make the inputs and call once. The `first` visit of a run also checks the result and counts the work."""
+        case, operator = self._case, self._operator
         self._begin("making the inputs", own=True)
-        reset_torch(self._case.settings, gradients=self._case.mode != Mode.FORWARD)
-        impl = choose_impl(self._case, self._operator, self._device)
-        self._device.prepare(self._case.settings)
-        self._subject = Subject(self._case, self._operator, impl, self._device)
+        check_defined(case, operator)
+        reset_torch(case.settings, gradients=case.mode != Mode.FORWARD)
+        self._device.prepare(case.settings)
+        if case.impl == "compile" and case.impl not in operator.impls:
+            self._compiled = Compiled(operator, self._device)
+        impl = self._compiled.impl if self._compiled else choose_impl(case, operator, self._device)
+        self._subject = Subject(case, operator, impl, self._device, self._rank.number if self._rank else 0)
         self._checker = Checker(self._subject) if first else None
         self._begin("the first call")
         seconds, outcome = self._call_once()
-        self._warnings += changed_settings(self._case.settings)
+        self._warnings += changed_settings(case.settings)
+        if self._compiled:
+            self._compiled.note_first_call()
         if self._checker is None:
             return {}
         self._begin("the check", own=True)
@@ -60,12 +72,15 @@ class Visit:
 
     def warm(self) -> Row:
         self._begin("warm-up")
-        settings = self._case.settings
-        for name, clock in self._device.clocks(self._subject.timed(), settings).items():
+        settings, timed = self._case.settings, self._subject.timed()
+        clocks = self._rank.clocks(timed) if self._rank else self._device.clocks(timed, settings)
+        if self._operator.fresh_inputs:
+            clocks["host"].batch(1)  # a second shape may be compiled anew, which would use up the warm-up
+        for name, clock in clocks.items():
             watched = replace(clock, batch=self._with_pulse(clock.batch))
             self._clocks[name] = watched, warm_up(watched, settings.seconds, self._now)
         self._begin("the warm call")
-        return {"warm_call_seconds": time_calls(self._subject.timed().calls(1), self._device.synchronize)}
+        return {"warm_call_seconds": self._time_one(timed)}
 
     def sample(self, seconds: float) -> Row:
         self._begin("timing")
@@ -79,6 +94,7 @@ class Visit:
     def close(self) -> Row:
         if self._checker is None:
             return {"warnings": self._warnings}
+        config, doubts = self._compiled.report() if self._compiled else ({}, [])
         try:
             self._begin("the check after timing", own=True)
             self._checker.refresh()
@@ -88,15 +104,23 @@ class Visit:
             self._checker.check(outcome)
         except Incorrect as error:
             raise Incorrect(f"right at first, but wrong after timing: {error}") from None
-        warnings = self._warnings + self._checker.warnings
-        return {"checked": self._checker.checked, "max_error": self._checker.max_error, "warnings": warnings}
+        return {
+            "checked": self._checker.checked,
+            "max_error": self._checker.max_error,
+            "config": config,
+            "warnings": self._warnings + self._checker.warnings + doubts,
+        }
 
     def _call_once(self) -> tuple[float, Outcome]:
         call = self._subject.build()
         returned: list[Any] = []
-        self._device.synchronize()
-        seconds = time_calls([lambda: returned.append(call())], self._device.synchronize)
+        seconds = self._time_one(Timed.repeating(lambda: returned.append(call())))
         return seconds, self._subject.outcome(returned[0])
+
+    def _time_one(self, timed: Timed) -> float:
+        calls = (self._rank.together(timed) if self._rank else timed).calls(1)
+        self._device.synchronize()
+        return time_calls(calls, self._device.synchronize)
 
     def _begin(self, step: str, own: bool = False) -> None:
         timeout = self._case.settings.timeout

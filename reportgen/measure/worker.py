@@ -15,6 +15,7 @@ from reportgen.measure.devices import open_device
 from reportgen.measure.faults import classify
 from reportgen.measure.interpreter import forbid_interpreter
 from reportgen.measure.processes.channel import Channel, Message
+from reportgen.measure.ranks import Rank
 from reportgen.measure.state import reset_torch
 from reportgen.measure.timing import Timed, time_calls
 from reportgen.measure.visit import Visit
@@ -61,7 +62,9 @@ class _Worker:
     def __init__(self, setup: Message, announce: _Steps) -> None:
         self._announce = announce
         self._threads = setup["threads"]
-        self._device = open_device(setup["device"], self._threads)
+        number, ranks = setup.get("rank", 0), setup.get("ranks", 1)
+        self._device = open_device(setup["device"], self._threads, number, ranks)
+        self._rank = Rank(number, ranks, setup["meeting_place"], self._device) if "rank" in setup else None
         self._reset()
         announce("loading the plugins")
         self._operators = load_operators([Path(path) for path in setup["plugins"]])
@@ -89,7 +92,7 @@ class _Worker:
     def open(self, case: Message, first: bool) -> Message:
         opened = Case.from_json(case)
         self._visit = None  # frees the last case's tensors first
-        self._visit = Visit(opened, self._operators[opened.op], self._device, self._announce)
+        self._visit = Visit(opened, self._operators[opened.op], self._device, self._announce, self._rank)
         return self._visit.open(first)
 
     def warm(self) -> Message:

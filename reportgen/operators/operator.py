@@ -62,6 +62,8 @@ class Operator:
                 raise TypeError(f"`{keyword}` of operator {self.name!r} must be a function")
         if not inspect.signature(self.inputs).parameters:
             raise TypeError(f"`inputs` of operator {self.name!r} must take `make` first: lambda make, n: (make(n),)")
+        if self.collective and "ranks" not in inspect.signature(self.inputs).parameters:
+            raise TypeError(f"`inputs` of the collective {self.name!r} must take `ranks`")
         self.dtypes = _dtype_names(self.dtypes)
         self.mutated_positions = [self._position(item) for item in _listed(self.mutates)]
         self.impls = {"eager": Impl("eager", self.reference)}
@@ -102,11 +104,12 @@ class Operator:
             family=self.family,
             required=required,
             optional=optional,
-            impls=list(dict.fromkeys(["eager", "compile", *self.impls])),
+            impls=list(dict.fromkeys(["eager", *([] if self.collective else ["compile"]), *self.impls])),
             sizes={"cpu": _size_list(self.sizes), "gpu": _size_list(self.gpu_sizes or self.sizes)},
             dtypes=None if self.dtypes is None else list(self.dtypes),
             differentiable=self.differentiable,
             choices={name: list(words) for name, words in self.choices.items()},
+            collective=self.collective,
             counts=required + positive if built_in else [],
         )
 

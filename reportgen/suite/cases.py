@@ -30,6 +30,7 @@ class Case:
     threshold: float | None = None  # a fraction
     expect_failure: str | None = None
     id_params: dict[str, Any] = field(default_factory=dict)  # exactly the params that case_id shows
+    ranks: int | None = None  # of a collective: how many workers run it together
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -53,4 +54,5 @@ class OperatorInfo:
     dtypes: list[str] | None = None  # None: any
     differentiable: bool = True
     choices: dict[str, list[str]] = field(default_factory=dict)  # the words that a text param may be
+    collective: bool = False
     counts: list[str] = field(default_factory=list)  # params known to be whole numbers of at least 1

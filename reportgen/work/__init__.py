@@ -1,7 +1,7 @@
 """FLOPs and bytes from plain shapes, without torch. A multiply-add is 2 FLOPs and any other arithmetic or
 transcendental step is 1; `bytes` is the least traffic possible, each input read once and each output written once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -10,11 +10,13 @@ class Work:
 
     flops: float | None = None
     bytes: float | None = None
-    unit: str | None = None  # "vector" or "matrix": which roof applies. None: found by watching the reference run
+    # Which roof applies: "vector", "matrix", or "link" for traffic between devices, which has none.
+    unit: str | None = None  # None: found by watching the reference run
     backward: "Work | None" = None  # the backward pass alone
     reread_bytes: float = 0  # of a backward pass: the part of `bytes` that the forward pass touches too
     bytes_sol: float | None = None  # the conventional counts of the fusion family
     bytes_algorithmic: float | None = None
+    estimated: bool = False
 
     def for_mode(self, mode: str) -> "Work | None":
         """The work of `forward`, `backward` or `forward_backward`; None where the backward pass is not given."""
@@ -23,13 +25,16 @@ class Work:
         if self.backward is None:
             return None
         if mode == "backward":
-            return replace(self.backward, unit=self.backward.unit or self.unit, bytes_sol=None, bytes_algorithmic=None)
+            return Work(
+                self.backward.flops, self.backward.bytes, self.backward.unit or self.unit, estimated=self.estimated
+            )
         return Work(
             flops=_total(self.flops, self.backward.flops),
             bytes=_total(self.bytes, self.backward.bytes, -self.backward.reread_bytes),
             unit=self.unit,
             bytes_sol=_total(self.bytes_sol, self.backward.bytes_sol),
             bytes_algorithmic=_total(self.bytes_algorithmic, self.backward.bytes_algorithmic),
+            estimated=self.estimated,
         )
 
 

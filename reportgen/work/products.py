@@ -24,6 +24,13 @@ def matmul(m: int, n: int, k: int, itemsize: int, *, batch: int = 1, bias: int =
     )
 
 
+def matrix_vector(m: int, n: int, itemsize: int) -> Work:
+    """Going back, the matrix's gradient is an outer product, which has no additions."""
+    operands = (m * n + n) * itemsize
+    backward = Work(flops=3 * m * n, bytes=m * itemsize + 2 * operands, reread_bytes=operands)
+    return Work(flops=2 * m * n, bytes=operands + m * itemsize, unit="vector", backward=backward)
+
+
 def outer(m: int, n: int, itemsize: int) -> Work:
     vectors = (m + n) * itemsize
     backward = Work(flops=4 * m * n, bytes=m * n * itemsize + 2 * vectors, reread_bytes=vectors)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from reportgen.work import Work
 
+INDEX_BYTES = 8
+
 
 class Steps(NamedTuple):
     """Counts for one element. The traffic of the backward pass is in buffers of the input's size."""
@@ -82,16 +84,43 @@ def pointwise(steps: Steps, n: int, inputs: int, itemsize: int, out_itemsize: in
 def reduction(steps: Steps, rows: int, width: int, itemsize: int, row_bytes: int = 0) -> Work:
     """`row_bytes` is the output for one row, where that is not one element of the input's type."""
     size = rows * width * itemsize
-    incoming = rows * itemsize if steps.written else 0
+    incoming = rows * (row_bytes or itemsize) if steps.written else 0  # with the stored index, where there is one
     return _streamed(steps, rows * width, size, size + rows * (row_bytes or itemsize), incoming)
 
 
-def normaliser(steps: Steps, n: int, itemsize: int, weights: int = 0, biases: int = 0) -> Work:
-    """`weights` and `biases` are counts of learned elements."""
+def normaliser(steps: Steps, n: int, itemsize: int, weights: int = 0, biases: int = 0, statistics: int = 0) -> Work:
+    """`weights` and `biases` are counts of learned elements, and `statistics` of further output elements."""
     size, learned = n * itemsize, (weights + biases) * itemsize
     reread = size + weights * itemsize
     backward = Work(flops=n * (steps.backward or 0), bytes=reread + 2 * size + learned, reread_bytes=reread)
-    return Work(flops=n * steps.forward, bytes=2 * size + learned, unit="vector", backward=backward)
+    return Work(n * steps.forward, 2 * size + learned + statistics * itemsize, "vector", backward)
+
+
+def cross_entropy(rows: int, width: int, itemsize: int) -> Work:
+    """Max, subtract, exp and sum. Backward: subtract, exp, less the target, scale."""
+    n, read = rows * width, rows * (width * itemsize + INDEX_BYTES)
+    backward = Work(flops=4 * n, bytes=read + (n + 1) * itemsize, reread_bytes=read)
+    return Work(4 * n, read + itemsize, "vector", backward)
+
+
+def dropout(n: int, itemsize: int, gives_mask: bool) -> Work:
+    """A comparison and a product; drawing random bits is not counted. Backward needs the mask, a byte an element."""
+    backward = Work(flops=2 * n, bytes=n * (2 * itemsize + 1), reread_bytes=n)
+    return Work(2 * n, n * (2 * itemsize + gives_mask), "vector", backward)
+
+
+def lookup(bags: int, pooling: int, distinct_rows: int, all_rows: int, width: int, itemsize: int) -> Work:
+    """A row that is looked up twice need be read only once. The dense gradient writes every row."""
+    flops, indices, row = bags * pooling * width, bags * pooling * INDEX_BYTES, width * itemsize
+    backward = Work(flops, indices + (bags + all_rows) * row, reread_bytes=indices)
+    return Work(flops, indices + (bags + distinct_rows) * row, "vector", backward)
+
+
+def triangle(rows: int, width: int, itemsize: int) -> Work:
+    """The lower triangle is read, and the whole matrix written; the same again going back."""
+    side = min(rows, width)
+    kept, whole = (side * (side + 1) // 2 + (rows - side) * width) * itemsize, rows * width * itemsize
+    return movement(kept, whole, backward=kept + whole)
 
 
 def movement(read: int, written: int, backward: int = 0) -> Work:

@@ -29,12 +29,12 @@ class Cpu(Device):
     default_cache = "warm"
     torch_device = torch.device("cpu")
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, sharers: int = 1) -> None:
         self.threads = threads
         self._cpus = host.allowed_cpus()
         self._pool_threads: list[int] = []
         self._process = psutil.Process()
-        self._ceiling = self._process.memory_info().rss + _MEMORY_SHARE * host.free_memory()
+        self._ceiling = self._process.memory_info().rss + _MEMORY_SHARE * host.free_memory() / sharers
         self._limit_memory()
 
     def describe(self) -> Row:

@@ -23,6 +23,8 @@ def worker_environment(threads: int, device: str) -> dict[str, str]:
         environment.pop(name, None)
     if device == "cpu":
         environment["CUDA_VISIBLE_DEVICES"] = ""
+    # A pool of compiler processes would still be starting up while the first compiled case is timed.
+    environment["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     environment["PYTHONHASHSEED"] = "0"
     environment["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"
     return environment

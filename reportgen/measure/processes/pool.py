@@ -79,9 +79,9 @@ class Pool:
             self._server.wait()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def preload(self, modules: Sequence[str]) -> None:
-        """Import these once, not in every worker."""
-        self._request({"preload": modules})
+    def preload(self, steps: Sequence[str]) -> None:
+        """Import each `module`, or call each `module:function`, once and not in every worker."""
+        self._request({"preload": steps})
 
     def new_file(self, suffix: str) -> Path:
         return self.scratch / f"{next(self._numbers)}.{suffix}"

@@ -58,9 +58,11 @@ def _answer(control: Channel, workers: dict[int, int | None]) -> None:
         code = workers.pop(pid)
         control.send({"code": os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) if code is None else code})
     else:
-        for module in request["preload"]:
+        for module, _, function in (step.partition(":") for step in request["preload"]):
             with contextlib.suppress(Exception):  # only a saving: the worker that needs it will report the fault
-                importlib.import_module(module)
+                loaded = importlib.import_module(module)
+                if function:
+                    getattr(loaded, function)()
         control.send({})
 
 

@@ -1,10 +1,21 @@
 """The built-in operators, one module a family."""
 
 from reportgen.errors import suggest
-from reportgen.operators.catalogue import attention, conv, matmul, movement, norm, pointwise, reduction
+from reportgen.operators.catalogue import (
+    attention,
+    collective,
+    conv,
+    embedding,
+    fusion,
+    matmul,
+    movement,
+    norm,
+    pointwise,
+    reduction,
+)
 from reportgen.operators.operator import Operator
 
-_FAMILIES = (pointwise, reduction, norm, matmul, conv, attention, movement)
+_FAMILIES = (pointwise, reduction, norm, matmul, conv, attention, movement, embedding, collective, fusion)
 
 CATALOGUE: dict[str, Operator] = {operator.name: operator for family in _FAMILIES for operator in family.OPERATORS}
 

@@ -1,26 +1,90 @@
 """Reductions over each row of a matrix."""
 
-import torch
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from reportgen.operators.catalogue.common import BY_ROWS, FLOATS
+import torch
+from torch.nn import functional
+
+from reportgen.operators.catalogue.common import ANY, BY_ROWS, FLOATS, NUMBERS
+from reportgen.operators.make import Make
 from reportgen.operators.operator import Operator
 from reportgen.work import streams
 
-OPERATORS = [
-    Operator(
-        "sum",
-        inputs=lambda make, rows, width: (make(rows, width),),
-        reference=lambda x: torch.sum(x, -1),
-        work=lambda x: streams.reduction(streams.REDUCTIONS["sum"], x.shape[0], x.shape[1], x.itemsize),
+
+def _uniform(make: Make, rows: int, width: int) -> tuple[torch.Tensor]:
+    return (make(rows, width),)
+
+
+def _own_range_each_row(make: Make, rows: int, width: int) -> tuple[torch.Tensor]:
+    """Or the extreme of every wide row would be the same number."""
+    return (make(rows, width) + make(rows, 1),)
+
+
+def _near_one(make: Make, rows: int, width: int) -> tuple[torch.Tensor]:
+    """A product that neither overflows nor vanishes, with signs that every factor matters to."""
+    sizes = make(rows, width, dtype=torch.float32).div_(math.sqrt(width)).exp_()
+    return (sizes.where(make(rows, width, dtype=torch.bool), -sizes).to(make.dtype),)
+
+
+def _one_zero_in_some_rows(make: Make, rows: int, width: int) -> tuple[torch.Tensor]:
+    places = make(rows, 1, dtype=torch.int64, low=0, high=width)
+    return (make(rows, width).fill_(1).scatter_(1, places, make(rows, 1, dtype=torch.bool).to(make.dtype)),)
+
+
+def _reduction(
+    name: str,
+    dtypes: Sequence[str],
+    inputs: Callable[..., Any],
+    row_bytes: Callable[[torch.Tensor], int] = lambda x: x.itemsize,
+    **keywords: Any,
+) -> Operator:
+    steps, reduce = streams.REDUCTIONS[name], getattr(torch, name)
+    return Operator(
+        name,
+        inputs=inputs,
+        reference=lambda x: reduce(x, -1),
+        work=lambda x: streams.reduction(steps, x.shape[0], x.shape[1], x.itemsize, row_bytes(x)),
+        family="reduction",
+        dtypes=dtypes,
+        differentiable=steps.backward is not None,
+        **BY_ROWS | keywords,
+    )
+
+
+def _softmax(name: str) -> Operator:
+    normalise = getattr(torch, name)
+    return Operator(
+        name,
+        inputs=lambda make, rows, width: (make(rows, width, low=-4, high=4),),
+        reference=lambda x: normalise(x, -1),
+        work=lambda x: streams.normaliser(streams.NORMALISERS[name], x.numel(), x.itemsize),
         family="reduction",
         dtypes=FLOATS,
         **BY_ROWS,
-    ),
+    )
+
+
+OPERATORS = [
+    _reduction("all", ANY, _one_zero_in_some_rows, lambda x: 1),
+    _reduction("amax", NUMBERS, _own_range_each_row),
+    _reduction("argmax", NUMBERS, _own_range_each_row, lambda x: streams.INDEX_BYTES),
+    _reduction("max", NUMBERS, _own_range_each_row, lambda x: x.itemsize + streams.INDEX_BYTES, tolerance=0),
+    _reduction("mean", FLOATS, _uniform),
+    _reduction("min", NUMBERS, _own_range_each_row, lambda x: x.itemsize + streams.INDEX_BYTES, tolerance=0),
+    _reduction("prod", FLOATS, _near_one),
+    _reduction("sum", NUMBERS, _uniform, lambda x: x.itemsize if x.is_floating_point() else 8),
+    _softmax("softmax"),
+    _softmax("log_softmax"),
     Operator(
-        "softmax",
-        inputs=lambda make, rows, width: (make(rows, width, low=-4, high=4),),
-        reference=lambda x: torch.softmax(x, -1),
-        work=lambda x: streams.normaliser(streams.NORMALISERS["softmax"], x.numel(), x.itemsize),
+        "cross_entropy_loss",
+        inputs=lambda make, rows, width: (
+            make(rows, width, low=-4, high=4),
+            make(rows, dtype=torch.int64, low=0, high=width),
+        ),
+        reference=functional.cross_entropy,
+        work=lambda logits, targets: streams.cross_entropy(logits.shape[0], logits.shape[1], logits.itemsize),
         family="reduction",
         dtypes=FLOATS,
         **BY_ROWS,
