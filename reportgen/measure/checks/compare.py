@@ -113,7 +113,7 @@ def _refuse(
     if not wrong.any():
         return
     worst = int((wrong.to(torch.uint8) if excess is None else excess).argmax())
-    place = [int(index) for index in torch.unravel_index(torch.tensor(worst), wrong.shape)] if wrong.ndim else []
+    place = [worst // math.prod(wrong.shape[axis + 1 :]) % size for axis, size in enumerate(wrong.shape)]
     got, expected = (f"{tensor.reshape(-1)[worst].item():.7g}" for tensor in (values, truth))
     raise Incorrect(
         f"{int(wrong.sum()):,} of {wrong.numel():,} values of {name} {how}: at {place} it has {got}, not {expected}"

@@ -1,0 +1,48 @@
+import json
+import os
+import shutil
+
+import pytest
+
+import reportgen
+from tests.running import cli, write_suite
+
+PLUGIN = """
+import torch
+from reportgen import Operator
+
+def in_two_halves(x):
+    x = x + 1
+    torch._dynamo.graph_break()
+    return x * 2
+
+broken = Operator("broken", lambda make, n: (make(n),), in_two_halves)
+hidden = Operator("hidden", lambda make, n: (make(n),), torch.compiler.disable(lambda x: x * 2))
+"""
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+def test_compile_says_what_the_compiler_did(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "inductor"))
+    benchmarks = """
+    - {op: [simple_dynamic_element, broken, hidden], impl: compile, params: {n: 5000}}
+    - {op: element_shared_mul, impl: compile, mode: backward, params: {n: 5000}}
+    """
+    suite = write_suite(tmp_path, benchmarks, PLUGIN)
+    cases = reportgen.run(suite, output=tmp_path, device="cpu").cases.set_index("op")
+    assert list(cases.status) == ["ok"] * 4, cases.message
+    assert json.loads(cases.config["element_shared_mul"]) == {"compile_cache": "cold", "graphs": 1}
+    assert json.loads(cases.config["simple_dynamic_element"])["recompiles"] == 1
+    assert "recompiled 1 time" in cases.warnings["simple_dynamic_element"]
+    assert "fell back to eager at 1 graph break" in cases.warnings["broken"]
+    assert "captured no graph" in cases.warnings["hidden"]
+
+    again = reportgen.run(suite, output=tmp_path, device="cpu", filter="shared_mul", rounds=1).cases
+    assert json.loads(again.config[0])["compile_cache"] == "warm"
+
+
+def test_without_a_compiler_it_is_unsupported(tmp_path):
+    write_suite(tmp_path, "- {op: add, impl: [eager, compile], params: {n: 8}}")
+    cli("run", "--device", "cpu", cwd=tmp_path, env=os.environ | {"CXX": "/nowhere/g++"})
+    cases = reportgen.load("latest", tmp_path / "output").cases
+    assert list(cases.status) == ["ok", "unsupported"] and "C++ compiler" in cases.message[1]
