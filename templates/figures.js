@@ -83,10 +83,11 @@
     return (plot) => {
       plot.on("plotly_hover", ({ points: [{ customdata: index }] }) => {
         items.forEach((item, each) => item.classList.toggle("lit", each === index || pinned.has(each)));
+        if (index === undefined) return; // a grey dot, which has no entry
         list.scrollTop = items[index].offsetTop - (list.clientHeight - items[index].offsetHeight) / 2;
       });
       plot.on("plotly_unhover", () => items.forEach((item, each) => item.classList.toggle("lit", pinned.has(each))));
-      plot.on("plotly_click", ({ points }) => pin(points[0].customdata));
+      plot.on("plotly_click", ({ points: [{ customdata: index }] }) => index === undefined || pin(index));
     };
   };
 

@@ -135,3 +135,127 @@ def nightly(**manifest):
         sweep=SWEEP,
         **manifest,
     )
+
+
+def h100(**manifest):
+    """A GPU run with three impls, launch-bound cases, links, tuning choices, kernel names and telemetry."""
+    cases = [*_h100_streams(), *_h100_matmuls(), *_h100_chains(), *_h100_links()]
+    timed = [row for row in cases if row["status"] == "ok"]
+    # Every round slows all cases alike, and the impls other than eager a little more or less.
+    samples = [
+        {"case_id": row["case_id"], "round": number, "clock": clock, "calls": 20, "throttled": _is_hot(row)}
+        | {"seconds": row[f"{clock}_seconds"] * drift * (1 if row["impl"] == "eager" else drift) * jitter}
+        for row in timed
+        for clock in ("host", "device")
+        for number, drift in enumerate((0.99, 1.0, 1.01))
+        for jitter in (0.98, 1.0, 1.02)
+    ]
+    telemetry = [
+        {"time": 1.7e9 + second, "case_id": row["case_id"], "throttled": _is_hot(row)}
+        | {"power_watts": 690.0 if _is_hot(row) else 380.0 + second % 7 * 5}
+        | {"temperature_celsius": 70.0 if _is_hot(row) else 45.0 + second // 20}
+        | {"clock_hertz": 1.41e9 if _is_hot(row) else 1.98e9}
+        for second, row in enumerate(timed * 3)
+    ]
+    launches = [(row, name) for row in timed for name in _H100_KERNELS.get((row["family"], row["impl"]), ())]
+    kernels = [{"launch": n, "case_id": row["case_id"], "name": name} for n, (row, name) in enumerate(launches)]
+    peaks = {
+        "vector/float64": (31e12, 34e12),
+        "vector/float32": (60e12, 67e12),
+        "matrix/float32": (50e12, 67e12),
+        "matrix/tf32": (400e12, 494e12),
+        "matrix/bfloat16": (800e12, 989e12),
+        "matrix/int8": (1500e12, 1979e12),
+    }
+    roofs = [
+        *(compute_roof(name, measured) for name, (measured, _) in peaks.items()),
+        *(compute_roof(name, sheet, "datasheet") | {"method": "H100 SXM"} for name, (_, sheet) in peaks.items()),
+        memory_roof("L1", 28e12, 33 * MIB),
+        memory_roof("L2", 6e12, 50 * MIB),
+        memory_roof("DRAM", 3e12),
+        memory_roof("DRAM", 3.35e12, source="datasheet"),
+    ]
+    device = {"kind": "cuda", "name": "NVIDIA H100 80GB HBM3", "memory_bytes": 80 * 2**30, "memory_name": "HBM"}
+    settings = {"rounds": 3, "seconds": 0.05, "cache": "cold", "tf32": False, "cuda_graph": False}
+    usual = result_set(label="h100", series="nightly-h100", device=device, settings=settings).manifest
+    tables = {"cases": cases, "roofs": roofs, "samples": samples, "telemetry": telemetry, "kernels": kernels}
+    return ResultSet(usual | {"call_overhead_seconds": 4e-6} | manifest, tables)
+
+
+_H100_KERNELS = {
+    ("pointwise", "eager"): [
+        "_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_15CUDAFunctor_addIfEESt5arrayIPcLm3EEEEviT0_T1_"
+    ],
+    ("pointwise", "triton"): ["pointwise_kernel"],
+    ("matmul", "eager"): ["Memset (Device)", "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x256x64_cublas"],
+    ("matmul", "triton"): ["matmul_kernel"],
+    ("fusion", "compile"): ["triton_poi_fused_add_mul_0"],
+}
+
+
+def _is_hot(row):
+    return row["flops"] > 1e12 and row["dtype"] == "bfloat16"
+
+
+def _on_gpu(row, config=None, launch=8e-6):
+    if row["status"] != "ok":
+        return row
+    seconds = row["seconds"]
+    first = {"eager": 0.02, "triton": 2.5, "compile": 12.0}[row["impl"]]
+    times = {"seconds_low": seconds * 0.975, "seconds_high": seconds * 1.025, "first_call_seconds": first}
+    clocks = {"device_seconds": seconds, "host_seconds": max(seconds * 1.02, launch)}
+    costs = {"peak_memory_bytes": row["bytes"] / 3, "energy_joules": 400 * clocks["host_seconds"]}
+    return row | times | clocks | costs | {"cache": "cold", "config": config and json.dumps(config)}
+
+
+def _tuned(kernel, registers, spills=0, shared=0, **choice):
+    facts = {"kernel": kernel, "choice": choice, "registers": registers, "spills": spills, "shared_bytes": shared}
+    return {"triton": [facts]}
+
+
+def _h100_streams():
+    for n, seconds in [(2**16, 2e-6), (2**22, 2e-5), (2**26, 3e-4)]:
+        work = {"params": {"n": n}, "flops": float(n), "bytes": 12.0 * n, "seconds": seconds, "max_error": 0.0}
+        yield _on_gpu(case(**work))
+        yield _on_gpu(case(impl="triton", **work), _tuned("pointwise_kernel", 26, BLOCK=1024, num_warps=4), 25e-6)
+
+
+def _h100_matmuls():
+    tuned = _tuned("matmul_kernel", 255, 12, 196608, BLOCK_M=128, BLOCK_N=256, BLOCK_K=64, num_warps=8, num_stages=4)
+    for size, seconds in [(2048, 3e-5), (8192, 1.6e-3)]:
+        yield _on_gpu(matmul(size, seconds, "bfloat16", max_error=4e-3))
+        yield _on_gpu(matmul(size, seconds * 1.25, "bfloat16", impl="triton", max_error=4e-3), tuned)
+    yield _on_gpu(matmul(4096, 2.8e-3))
+    yield matmul(4096, None, impl="triton", status="incorrect", message="error 0.002 is over the tolerance 1e-05")
+    params = dict.fromkeys("kmn", 4096) | {"tf32": True}
+    own = {"params": json.dumps(params), "case_id": case_id("mm", "eager", "float32", "forward", params)}
+    yield _on_gpu(matmul(4096, 4e-4, arithmetic="matrix/tf32", max_error=8e-4) | own)
+    yield _on_gpu(matmul(4096, 1.2e-4, "int8", checked=None, max_error=None))
+    yield matmul(4096, None, "int8", impl="triton", status="unsupported", message="the kernel takes no int8")
+
+
+def _h100_chains():
+    compiled = {"compile_cache": "cold", "graphs": 1}
+    recompiled = {"compile_cache": "warm", "graphs": 1, "recompiles": 1, "recompile_seconds": 3.5}
+    for op, mode, sol, algorithmic, eager, fused, config in [
+        ("element_split_mul", "forward", 5, 5, 4.8e-4, 2.4e-4, compiled),
+        ("element_split_mul", "forward_backward", 10, 17, 1.6e-3, 8e-4, compiled),
+        ("element_shared_sin", "forward", 2, 2, 1.6e-3, 1e-4, compiled),
+        ("simple_element", "forward", 2, 2, 2e-4, 1e-4, compiled),
+        ("simple_dynamic_element", "forward", 2, 2, 1.9e-4, 0.95e-4, recompiled),
+    ]:
+        buffer = 4.0 * 2**25
+        work = {"family": "fusion", "mode": mode, "params": {"n": 2**25}, "flops": 3.0 * 2**25, "bytes": sol * buffer}
+        work |= {"bytes_sol": sol * buffer, "bytes_algorithmic": algorithmic * buffer}
+        yield _on_gpu(case(op, seconds=eager, **work))
+        yield _on_gpu(case(op, impl="compile", seconds=fused, **work), config)
+
+
+def _h100_links():
+    link = {"arithmetic": "link/float32", "max_error": None, "checked": "the operator's own check"}
+    for op in ("all_reduce", "all_to_all"):
+        for n, seconds in [(2500, 2e-5), (2_500_000, 1e-4), (250_000_000, 4e-3)]:
+            work = {"flops": 0.875 * n * (op == "all_reduce"), "bytes": 4.0 * n, "seconds": seconds}
+            yield _on_gpu(case(op, family="collective", params={"n": n, "ranks": 8}, **work, **link))
+    params = {"direction": "to_host", "n": 2**26}
+    yield _on_gpu(case("memcpy", family="movement", params=params, flops=0.0, bytes=2.0**28, seconds=5e-3, **link))

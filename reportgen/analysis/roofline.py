@@ -5,6 +5,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from reportgen.analysis.links import collective_rates, crosses_a_link, whole_param
 from reportgen.analysis.numbers import amounts, positive
 from reportgen.analysis.roofs import DRAM, Roofs, datasheet_roofs, main_roofs, memory_name, roof_label, sweep_bandwidth
 from reportgen.results.resultset import ResultSet
@@ -13,12 +14,14 @@ from reportgen.results.words import Status
 ABOVE_ROOF_PERCENT = 105  # a roof is a measurement too, so a few percent over it is noise
 OVERHEAD_CALLS = 3
 OVERHEAD_PERCENT = 50
+LAUNCH_RATIO = 1.5  # host time over device time
 
 
 class Bound(StrEnum):
     COMPUTE = "compute"
     MEMORY = "memory"
     CALL_OVERHEAD = "call overhead"
+    LAUNCH = "launch"
 
 
 def rate_cases(results: ResultSet) -> pd.DataFrame:
@@ -34,15 +37,16 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
     flops, size = amounts(cases["flops"]), amounts(cases["bytes"])
     arithmetic = _text(cases.arithmetic)
     cold = _text(cases.cache).replace("", (results.manifest.get("settings") or {}).get("cache") or "") == "cold"
+    link = crosses_a_link(cases)
 
-    level = roofs.level_holding(size).mask(cold, DRAM).where((size > 0) & bool(roofs.memory))
+    level = roofs.level_holding(size).mask(cold, DRAM).where((size > 0) & ~link & bool(roofs.memory))
     level_bandwidth = level.map(roofs.memory).astype(float)
     past_a_cache = ~cold & (size > min(roofs.caches.values(), default=np.inf))
     swept = sweep_bandwidth(results.sweep, size).where(past_a_cache)
     bandwidth = level_bandwidth.mask(swept > level_bandwidth, swept)
 
     # The least time that each roof allows. The longer of the two is the one that binds.
-    compute_roof = _compute_roofs(arithmetic, roofs)
+    compute_roof = _compute_roofs(arithmetic, roofs).where(~link)
     compute_seconds = flops / compute_roof.map(roofs.compute).astype(float)
     memory_seconds = size / bandwidth
     no_compute_roof = (flops > 0) & compute_roof.isna()
@@ -52,6 +56,7 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
     reason = _first_that_holds(
         (cases.status != Status.OK, "it has no time, because its status is " + _text(cases.status, "unknown")),
         (seconds.isna(), "it has no time"),
+        (link, "its data crosses a link between devices or ranks, and a link has no roof"),
         ((flops == 0) & (size == 0), "it does no arithmetic and moves no data, as when it only passes a view on"),
         (flops.isna() & size.isna(), "its FLOPs and bytes are unknown"),
         (flops.isna(), "its FLOPs are unknown"),
@@ -64,8 +69,11 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
     percent = (100 * memory_seconds.mask(by_compute, compute_seconds) / seconds).where(reason.isna())
     rated = percent.notna()
     overhead = OVERHEAD_CALLS * (results.manifest.get("call_overhead_seconds") or 0)
+    on_device = seconds.notna() & positive(cases.device_seconds)  # a time that holds no cost of the call
+    by_launch = on_device & positive(cases.host_seconds) & (cases.host_seconds > LAUNCH_RATIO * cases.device_seconds)
     bound = _first_that_holds(
-        ((seconds <= overhead) & (percent < OVERHEAD_PERCENT), Bound.CALL_OVERHEAD.value),
+        (by_launch, Bound.LAUNCH.value),
+        (~on_device & (seconds <= overhead) & (percent < OVERHEAD_PERCENT), Bound.CALL_OVERHEAD.value),
         (rated & by_compute, Bound.COMPUTE.value),
         (rated, Bound.MEMORY.value),
     )
@@ -80,7 +88,8 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
         ops_per_second=1 / seconds,
         flops_per_second=flops / seconds,
         bytes_per_second=size / seconds,
-        intensity=flops / size.where(size > 0),
+        intensity=flops / size.where((size > 0) & ~link),
+        **collective_rates(cases, size / seconds, results),
         percent_of_roof=percent,
         percent_of_datasheet=(100 * np.fmax(sheet_compute, sheet_memory) / seconds).where(on_sheet),
         bound=bound,
@@ -110,7 +119,7 @@ def _above_roof_warnings(rated: pd.DataFrame, roofs: Roofs, dram_name: str) -> p
     may_be_tf32 = (_text(rated.arithmetic) == "matrix/float32") & (not roofs.on_cpu)
     cause = _first_that_holds(
         (above & rated.estimated.fillna(False).astype(bool), "its work is an estimate, and too high"),
-        (above & (rated.bound == Bound.MEMORY), f"a nearer cache served part of its data, or {low_roof}"),
+        (above & (rated.roof == rated.level), f"a nearer cache served part of its data, or {low_roof}"),
         (above & may_be_tf32, "it ran in TF32 or a narrower type"),
         (above, f"it needs fewer FLOPs than were counted, or {low_roof}"),
     )
@@ -118,7 +127,7 @@ def _above_roof_warnings(rated: pd.DataFrame, roofs: Roofs, dram_name: str) -> p
 
 
 def _other_threads(cases: pd.DataFrame, results: ResultSet) -> pd.Series:
-    own = _text(cases.params).str.extract(r'"threads":\s*(\d+)', expand=False).astype(float)
+    own = whole_param(cases, "threads")
     usual = (results.manifest.get("settings") or {}).get("threads")
     return own.notna() & (own != usual) & (usual is not None)
 

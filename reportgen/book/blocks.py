@@ -70,6 +70,7 @@ class Column:
     help: str = ""
     meter: bool = False  # a percentage, also drawn as a small bar
     in_print: bool = True  # False leaves it out of the PDF, where width is short
+    csv_only: bool = False  # in the download alone. Such columns come last
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,7 @@ class Table:
     title: str
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
+    titled: bool = True  # False where a heading has just said the same
     caption: str = ""
     print_rows: int = 120  # the PDF shows this many, and says where the rest are
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from reportgen.analysis.roofs import choose_levels, memory_name
-from reportgen.book import method, operators, roofline, summary
+from reportgen.book import collectives, correctness, fusion, impls, method, operators, roofline, summary, telemetry
 from reportgen.book.blocks import Book, Chapter
 from reportgen.book.source import Source, suite_choice
 from reportgen.errors import InputError
@@ -14,6 +14,11 @@ from reportgen.results.words import MEMORY_LEVELS
 CHAPTERS: list[Callable[[Source], Chapter | None]] = [
     summary.chapter,
     roofline.chapter,
+    impls.chapter,
+    fusion.chapter,
+    collectives.chapter,
+    correctness.chapter,
+    telemetry.chapter,
     operators.chapter,
     method.chapter,
 ]

@@ -84,6 +84,12 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Kernel:
+    label: str
+    name: str  # in full
+
+
+@dataclass(frozen=True)
 class LegendEntry:
     """One case or kernel. Its number and marker come from its place in the legend."""
 
@@ -92,9 +98,11 @@ class LegendEntry:
     points: tuple[Point, ...]  # one for each memory level that is known
     note: str = ""  # such as "63% of roof, bound by L2"
     link: str = ""
+    kernels: tuple[Kernel, ...] = ()  # those that a case launched
 
 
 @dataclass(frozen=True, kw_only=True)
 class Roofline(Figure):
     roofs: tuple[Roof, ...]
     entries: tuple[LegendEntry, ...]
+    others: tuple[LegendEntry, ...] = ()  # faint dots behind the entries, with no number

@@ -1,23 +1,29 @@
 """The summary's findings, as sentences that link to their cases."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.analysis.roofline import OVERHEAD_PERCENT, Bound
+from reportgen.book import collectives, correctness, fusion, impls, telemetry
 from reportgen.book.blocks import Link, Sentence
+from reportgen.book.configs import cache_words
 from reportgen.book.names import Case, operator_of
 from reportgen.book.source import Source
-from reportgen.book.words import bound_words, case_link, compute_unit, joined, percent_words
+from reportgen.book.words import case_link, compute_unit, joined, percent_words, sentence
 from reportgen.units import Unit, format_value, plural
 
 NEAR_ROOF_PERCENT = 80
 MOST_LAGGARDS = 3
 WIDE_INTERVAL = 1.5  # its high end over its low end
 SLOW_FIRST_CALL_SECONDS = 1.0
+_SHARE = re.compile(r"(\d{1,9}) of (?:the )?(\d{1,9}) (?:timed )?cases?")
 
 
 def findings(source: Source) -> Iterator[Sentence]:
-    for find in (_standing, _furthest_below, _nearest, _call_overhead, _above_roof, _slow_start, _doubts):
+    of_roofs = _standing, _furthest_below, _nearest, _call_overhead, _launch_bound, _above_roof
+    of_chapters = (chapter.findings for chapter in (impls, fusion, collectives, correctness, telemetry))
+    for find in (*of_roofs, *of_chapters, _slow_start):
         yield from find(source)
 
 
@@ -31,9 +37,9 @@ def _standing(source: Source) -> Iterator[Sentence]:
         yield ("The shortest is ", case_link(quickest), f", at {_time(quickest)}.")
     elif len(rated) > 1:
         near = sum(case["percent_of_roof"] >= NEAR_ROOF_PERCENT for case in rated)
-        words = {Bound.MEMORY: "memory bandwidth", Bound.COMPUTE: "compute", Bound.CALL_OVERHEAD: "call overhead"}
+        words = {Bound.MEMORY: "memory bandwidth", Bound.LAUNCH: "the launch"}
         counts = Counter(case["bound"] for case in rated).most_common()
-        limits = joined([f"{words[bound]} for {count:,}" for bound, count in counts])
+        limits = joined([f"{words.get(bound, bound)} for {count:,}" for bound, count in counts])
         yield (
             f"{f'{near:,}' if near else 'None'} of the {len(rated):,} cases {'reaches' if near < 2 else 'reach'} "
             f"{NEAR_ROOF_PERCENT}% of the {source.roof_word} or more. The limit is {limits}: see the ",
@@ -52,7 +58,7 @@ def _furthest_below(source: Source) -> Iterator[Sentence]:
     """One case for each of the worst operators, so that a grid of one does not fill the list."""
     worst: dict[str, Case] = {}
     for case in sorted(source.rated, key=lambda case: case["percent_of_roof"]):
-        if case["bound"] != Bound.CALL_OVERHEAD and case["percent_of_roof"] < OVERHEAD_PERCENT:
+        if case["bound"] in (Bound.MEMORY, Bound.COMPUTE) and case["percent_of_roof"] < OVERHEAD_PERCENT:
             worst.setdefault(operator_of(case), case)
     for place, case in enumerate(list(worst.values())[:MOST_LAGGARDS]):
         opening = "Also far below: " if place else f"Furthest below its {source.roof_word}: "
@@ -76,6 +82,17 @@ def _call_overhead(source: Source) -> Iterator[Sentence]:
         )
 
 
+def _launch_bound(source: Source) -> Iterator[Sentence]:
+    if bound := [case for case in source.timed if case["bound"] == Bound.LAUNCH]:
+        worst = max(bound, key=lambda case: case["host_seconds"] / case["device_seconds"])
+        host, device = (format_value(worst[clock], Unit.SECONDS) for clock in ("host_seconds", "device_seconds"))
+        yield (
+            *_count_and_example(bound, worst, "is", "are"),
+            f" launch-bound: that one takes the host {host} a call, and the device only {device}. CUDA graphs, "
+            "batching or fusing would help more than a faster kernel.",
+        )
+
+
 def _above_roof(source: Source) -> Iterator[Sentence]:
     if above := [case for case in source.rated if case["roof_warning"]]:
         highest = max(above, key=lambda case: case["percent_of_roof"])
@@ -95,26 +112,30 @@ def _slow_start(source: Source) -> Iterator[Sentence]:
     if slow:
         case = max(slow, key=lambda case: case["first_call_seconds"])
         first = format_value(case["first_call_seconds"], Unit.SECONDS)
-        yield ("Slowest to start: ", case_link(case), f" takes {first} on its first call, and {_time(case)} once warm.")
+        cache = f" (with a {cache_words(case)})" if cache_words(case) else ""
+        yield ("Slowest to start: ", case_link(case), f" takes {first} on its first call{cache}, then {_time(case)}.")
 
 
-def _doubts(source: Source) -> Iterator[Sentence]:
-    if not any(case["seconds_low"] for case in source.timed):
-        yield "No time has an interval, which takes several rounds. Do not read much into small differences."
-    elif not too_noisy(source) and any(map(_is_noisy, source.timed)):
-        yield noise_words(source)
-
-
-def too_noisy(source: Source) -> bool:
-    """Whether the noise must be said before any finding."""
-    return sum(map(_is_noisy, source.timed)) > len(source.timed) / 3
-
-
-def noise_words(source: Source) -> str:
-    return (
-        f"Timing was noisy for {sum(map(_is_noisy, source.timed)):,} of {plural(len(source.timed), 'case')}: the 95% "
-        f"interval spans more than a factor of {WIDE_INTERVAL}. More rounds or a quieter machine would narrow it."
-    )
+def run_warnings(source: Source) -> tuple[list[str], list[str]]:
+    """Doubts about the run: those that touch most cases, and so come before any finding, and the rest."""
+    first: list[str] = []
+    rest: list[str] = []
+    timed = source.timed
+    for warning in map(str, source.results.manifest.get("warnings") or ()):
+        share = _SHARE.search(warning.replace(",", ""))
+        (first if share and 2 * int(share[1]) > int(share[2]) else rest).append(sentence(warning))
+    if noisy := sum(map(_is_noisy, timed)):
+        words = (
+            f"Timing was noisy for {noisy:,} of {plural(len(timed), 'case')}: the 95% interval spans more than a "
+            f"factor of {WIDE_INTERVAL}. More rounds or a quieter machine would narrow it."
+        )
+        if 2 * noisy > len(timed):
+            first.insert(0, f"Take these numbers as rough. {words}")
+        else:
+            rest.append(words)
+    if timed and not any(case["seconds_low"] for case in timed):
+        rest.append("No time has an interval, which takes several rounds. Do not read much into small differences.")
+    return first, rest
 
 
 def _is_noisy(case: Case) -> bool:
@@ -128,12 +149,12 @@ def _count_and_example(cases: list[Case], example: Case, one: str, many: str) ->
 
 
 def _standing_of(case: Case, source: Source) -> str:
-    by_compute = case["bound"] == Bound.COMPUTE
+    by_compute = case["roof"] != case["level"]
     rate = case["flops_per_second" if by_compute else "bytes_per_second"]
     unit = compute_unit(case["arithmetic"]) if by_compute else Unit.BYTES_PER_SECOND
     allowed = format_value(100 * rate / case["percent_of_roof"], unit)
     allowed += "" if by_compute else " at this size"
-    limit = f"the {bound_words(case, source)} roof" if by_compute else bound_words(case, source)
+    limit = f"the {source.label(case['roof'])} roof" if by_compute else f"{source.label(case['roof'])} bandwidth"
     doubts = " Its work is estimated." * bool(case["estimated"]) + " Its timing was noisy." * _is_noisy(case)
     return f", at {percent_words(case)}. It reaches {format_value(rate, unit)} where {limit} allows {allowed}.{doubts}"
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT, OVERHEAD_CALLS, OVERHEAD_PERCENT
+from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT, LAUNCH_RATIO, OVERHEAD_CALLS, OVERHEAD_PERCENT
 from reportgen.book.blocks import Block, Bullets, Chapter, Code, Fact, Facts, Heading, Text
 from reportgen.book.source import Source
 from reportgen.book.words import joined, when_measured
@@ -63,7 +63,10 @@ def _timing(source: Source) -> Iterator[str]:
     else:
         yield "A case's time is the median of its samples. One round gives no interval."
     if any(case["device_seconds"] for case in source.timed):
-        yield "The time is device time, from events around the kernels. Host time also holds the cost of the launch."
+        yield (
+            "The time is device time, from events around the kernels. Host time also holds the cost of the launch. "
+            f"A case whose host time is over {LAUNCH_RATIO} times its device time is launch-bound."
+        )
 
 
 def _checking(source: Source) -> Iterator[str]:
@@ -96,7 +99,8 @@ def _judging(source: Source) -> Iterator[str]:
         "Vector units can do matrix work too, so its compute roof is the higher of the matrix and vector roofs. "
         f"No percentage is capped: one above {ABOVE_ROOF_PERCENT}% carries a warning."
     )
-    if overhead := source.results.manifest.get("call_overhead_seconds"):
+    overhead = source.results.manifest.get("call_overhead_seconds")
+    if overhead and not all(case["device_seconds"] for case in source.timed):
         yield (
             f"The smallest torch call takes {format_value(overhead, Unit.SECONDS)} here. A case within "
             f"{OVERHEAD_CALLS} times that, and under {OVERHEAD_PERCENT}% of its roof, is bound by call overhead."

@@ -2,16 +2,25 @@
 
 from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Row, Table, Text, Tone, case_anchor
+from reportgen.book.configs import config_blocks, first_call_cell
 from reportgen.book.names import Case, operator_of, params_label
 from reportgen.book.scaling import scaling_figures
 from reportgen.book.source import Source
 from reportgen.book.spread import spread_figures
-from reportgen.book.tables import known_columns
-from reportgen.book.words import block_name, bound_words, compute_unit, failure_words, sentence
+from reportgen.book.tables import known_columns, shared_rows
+from reportgen.book.words import (
+    block_name,
+    bound_words,
+    compute_unit,
+    error_words,
+    failure_words,
+    interval_words,
+    sentence,
+)
 from reportgen.results.words import Status
 from reportgen.units import Unit, format_value, plural
 
-PRINTED_ROWS = 600  # shared among the families
+PRINTED_ROWS = 400  # shared among the families
 
 
 def chapter(source: Source) -> Chapter | None:
@@ -24,7 +33,7 @@ def chapter(source: Source) -> Chapter | None:
     for family, cases in source.families.items():
         blocks += [Heading(family, block_name("family", family)), _table(source, family, cases)]
         blocks += [*scaling.get(family, ()), *spread.get(family, ())]
-    return Chapter("operators", "Operators", tuple(blocks))
+    return Chapter("operators", "Operators", (*blocks, *config_blocks(source)))
 
 
 def _opening(source: Source) -> str:
@@ -35,6 +44,8 @@ def _opening(source: Source) -> str:
         text += " Beneath each is its 95% interval."
     if any(case["estimated"] for case in source.timed):
         text += " A value marked ≈ rests on estimated work."
+    if any(case["device_seconds"] for case in source.timed):
+        text += " The time is device time; host time also holds the launch."
     if not source.roofs:
         text += " This result set has no roofs, so there is no % of roof."
     return f"{text} A dash means unknown."
@@ -46,8 +57,8 @@ def _table(source: Source, family: str, cases: list[Case]) -> Table:
         Column("Case", help="The operator and its params; beneath, its impl, dtype and mode."),
         Column("Time", Unit.SECONDS, "The median of the rounds' medians, with its 95% interval."),
         Column("Spread", Unit.PERCENT, "The range of the middle half of the samples, over the time.", in_print=False),
-        Column("First call", Unit.SECONDS, "The very first call, with any compilation."),
-        Column("Warm call", Unit.SECONDS, "One call on its own, after warm-up."),
+        Column("First call", Unit.SECONDS, "The very first call, with any compilation, and its cache's state."),
+        Column("Warm call", Unit.SECONDS, "One call on its own, after warm-up.", in_print=not two_clocks),
         Column("Host time", Unit.SECONDS, "Wall time for each call.", in_print=two_clocks),
         Column("Device time", Unit.SECONDS, "Time on the device, without the launch.", in_print=False),
         Column("Calls", Unit.PER_SECOND, "Calls in a second.", in_print=not two_clocks),
@@ -55,23 +66,27 @@ def _table(source: Source, family: str, cases: list[Case]) -> Table:
         Column("Bandwidth", Unit.BYTES_PER_SECOND, "The least traffic possible, over time."),
         Column(f"% of {source.roof_word}", Unit.PERCENT, "Its speed, over the best that its roofs allow.", meter=True),
         Column("% of datasheet", Unit.PERCENT, "The same for the datasheet's peak, where it has the roof that binds."),
-        Column("Bound by", help="The lower of its two roofs, or the cost of the call itself."),
-        Column("Peak memory", Unit.BYTES, "What a call allocates beyond its inputs.", in_print=False),
+        Column("Bound by", help="The lower of its two roofs, or the cost of the call or the launch itself."),
+        Column("Peak memory", Unit.BYTES, "What a call allocates beyond its inputs."),
         Column("Result", help="Its status. If it was checked, the largest relative error is beneath."),
+        Column("Time, low", Unit.SECONDS, csv_only=True),
+        Column("Time, high", Unit.SECONDS, csv_only=True),
+        Column("Largest error", Unit.NUMBER, csv_only=True),
     )
     table = Table(
         name=block_name("cases", family),
         title=f"{family}: {plural(len(cases), 'case')}",
+        titled=False,
         columns=columns,
         rows=tuple(_row(case, source) for case in cases),
-        print_rows=max(5, min(120, PRINTED_ROWS // len(source.families))),
+        print_rows=shared_rows(PRINTED_ROWS, len(source.families)),
     )
     return known_columns(table)
 
 
 def _row(case: Case, source: Source) -> Row:
     timed = case["status"] == Status.OK
-    latencies = ("first_call_seconds", "warm_call_seconds", "host_seconds", "device_seconds")
+    latencies = ("warm_call_seconds", "host_seconds", "device_seconds")
     percent = case["percent_of_roof"]
     bound = bound_words(case, source)
     cells = (
@@ -80,8 +95,9 @@ def _row(case: Case, source: Source) -> Row:
             text=f"{operator_of(case)} {params_label(case['sizes'])}".strip(),
             note=" · ".join(filter(None, (case["impl"], case["dtype"], case["mode"]))),
         ),
-        Cell(case["seconds"], note=_interval(case)) if timed else None,
+        Cell(case["seconds"], note=interval_words(case)) if timed else None,
         case["spread"],
+        first_call_cell(case) if timed else None,
         *(case[name] if timed else None for name in latencies),
         case["ops_per_second"],
         _from_work(case, case["flops_per_second"], compute_unit(case["arithmetic"])),
@@ -91,16 +107,9 @@ def _row(case: Case, source: Source) -> Row:
         Cell(bound, note="partly cached") if case["partly_cached"] else bound,
         case["peak_memory_bytes"],
         _result(case),
+        *(case[name] if timed else None for name in ("seconds_low", "seconds_high", "max_error")),
     )
     return Row(cells, case_anchor(case["case_id"]), _note(case, source))
-
-
-def _interval(case: Case) -> str:
-    if case["seconds_low"] is None or case["seconds_high"] is None:
-        return ""
-    low, high = (format_value(case[end], Unit.SECONDS) for end in ("seconds_low", "seconds_high"))
-    number, _, unit = low.partition(" ")
-    return f"{number if high.endswith(f' {unit}') else low}–{high}"
 
 
 def _from_work(case: Case, value: float | None, unit: Unit, tone: Tone = "") -> Cell | None:
@@ -117,8 +126,7 @@ def _result(case: Case) -> Cell:
     if not case["checked"]:
         return Cell("not checked", tone="muted")
     error = case["max_error"]
-    # A true minus sign, since a line may break at a hyphen.
-    precision = f"to {error:.0e}".replace("e-0", "e-").replace("-", "−") if error else "exactly" if error == 0 else ""
+    precision = f"to {error_words(error)}" if error else "exactly" if error == 0 else ""
     return Cell("correct", note=precision, tone="good")
 
 
@@ -129,6 +137,8 @@ def _note(case: Case, source: Source) -> str:
     if case["expect_failure"] is not None:
         passed = "It passed, though the suite expects it to fail" if case["status"] == Status.OK else "Expected to fail"
         notes.append(f"{passed}: {case['expect_failure']}")
+    if case["throttled"] and "throttl" not in (case["warnings"] or ""):
+        notes.append(f"The device was throttled for {format_value(case['throttled'], Unit.PERCENT)} of it")
     notes += [case["roof_warning"], case["roof_note"], *(case["warnings"] or "").splitlines()]
     remarks = " ".join(sentence(note) for note in notes if note)
     return remarks if case["status"] == Status.OK else " — ".join(filter(None, [failure_words(case), remarks]))

@@ -1,19 +1,28 @@
 """The roofline chapter: the cases under their roofs, those that cannot be drawn, and the roofs themselves."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
+from reportgen.analysis.roofline import Bound
+from reportgen.analysis.spread import thinned
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, Row, Table, Text
-from reportgen.book.figures import LegendEntry, Point, Roof, Roofline
-from reportgen.book.names import Case, case_labels
+from reportgen.book.figures import Kernel, LegendEntry, Point, Roof, Roofline
+from reportgen.book.names import Case, case_labels, case_name, kernel_label
 from reportgen.book.roofs import roof_blocks
-from reportgen.book.source import Source, suite_choice
+from reportgen.book.source import Source, family_of, suite_choice
+from reportgen.book.tables import by_reason
 from reportgen.book.words import bound_words, case_cell, case_target, compute_unit, joined, percent_words, sentence
 from reportgen.dtypes import ITEM_SIZES
 from reportgen.results.words import MEMORY_LEVELS, matches
 from reportgen.units import Unit, plural
 
-MOST_POINTS = 100  # in one figure, unless `top` says otherwise
+ALL_NUMBERED = 60  # in a figure of more cases, only some are
+MOST_NUMBERED = 30
+MOST_DOTS = 1500
+APART = 0.2  # decades between numbered points
 MOST_LISTED = 200
 
 
@@ -73,10 +82,11 @@ def _choices(source: Source, matching: int) -> Iterator[Block]:
 
 
 def _roofline(source: Source, width: _Width, cases: list[Case]) -> Iterator[Block]:
-    most = source.top or MOST_POINTS
-    longest = {case["case_id"] for case in sorted(cases, key=lambda case: -case["seconds"])[:most]}
-    shown = [case for case in cases if case["case_id"] in longest]
-    compute = _compute_roofs(source, width, shown)
+    longest = sorted(cases, key=lambda case: -case["seconds"])
+    numbered = {case["case_id"] for case in (longest[: source.top] if source.top else _spread_out(longest))}
+    shown = [case for case in cases if case["case_id"] in numbered]
+    others = [] if source.top else thinned([case for case in cases if case["case_id"] not in numbered], MOST_DOTS)
+    compute = _compute_roofs(source, width, shown + others)
     if not shown and not compute:
         return
     memory = [
@@ -91,7 +101,12 @@ def _roofline(source: Source, width: _Width, cases: list[Case]) -> Iterator[Bloc
         caption = "No case of these types is drawn: the figure shows the roofs alone."
     else:
         caption = "Each numbered point is a case. The legend says what bounds it."
-    if len(shown) < len(cases):
+    if others:
+        caption += (
+            f" Of {len(cases):,} cases, {len(shown)} are numbered: the longest calls of each family that stand apart. "
+            f"{len(others):,} more are grey dots, which the site names on hover. --filter and --top choose others."
+        )
+    elif len(shown) < len(cases):
         caption += f" Of {len(cases):,} cases, it shows the {len(shown):,} with the longest calls (set by --top)."
     if any((case["roof"] or "").startswith("vector/") and case["arithmetic"].startswith("matrix/") for case in shown):
         caption += " Where the vector roof is above the matrix roof, matrix work is judged against it."
@@ -103,7 +118,23 @@ def _roofline(source: Source, width: _Width, cases: list[Case]) -> Iterator[Bloc
         caption=caption,
         roofs=(*memory, *compute),
         entries=tuple(_entry(case, label, source) for case, label in zip(shown, case_labels(shown), strict=True)),
+        others=tuple(_entry(case, case_name(case), source) for case in others),
     )
+
+
+def _spread_out(longest: list[Case]) -> list[Case]:
+    """The cases to number: from each family in turn, the next that would not cover one already taken."""
+    if len(longest) <= ALL_NUMBERED:
+        return longest
+    families = defaultdict(list)
+    for case in longest:
+        families[family_of(case)].append(case)
+    taken: dict[tuple[float, float], Case] = {}
+    for case in filter(None, chain.from_iterable(zip_longest(*families.values()))):
+        place = math.log10(case["intensity"]), math.log10(case["flops_per_second"])
+        if len(taken) < MOST_NUMBERED and all(math.dist(place, other) > APART for other in taken):
+            taken[place] = case
+    return list(taken.values())
 
 
 def _compute_roofs(source: Source, width: _Width, cases: list[Case]) -> list[Roof]:
@@ -124,10 +155,12 @@ def _entry(case: Case, label: str, source: Source) -> LegendEntry:
         note = f"no % of {source.roof_word}: {case['reason']}"
     else:
         remarks = {"partly_cached": "partly cached", "estimated": "work estimated", "roof_warning": "above its roof"}
-        standing = [f"{percent_words(case)} of {source.roof_word}", f"bound by {bound_words(case, source)}"]
+        limit = "launch-bound" if case["bound"] == Bound.LAUNCH else f"bound by {bound_words(case, source)}"
+        standing = [f"{percent_words(case)} of {source.roof_word}", limit]
         note = ", ".join(standing + [remark for key, remark in remarks.items() if case[key]])
     point = Point(case["intensity"], case["flops_per_second"], source.label(case["level"] or ""))
-    return LegendEntry(label, case["case_id"], (point,), note, case_target(case))
+    kernels = tuple(Kernel(kernel_label(name, 64), name) for name in source.launched.get(case["case_id"], ()))
+    return LegendEntry(label, case["case_id"], (point,), note, case_target(case), kernels)
 
 
 def _above_roof(source: Source, cases: list[Case]) -> Iterator[Block]:
@@ -135,7 +168,7 @@ def _above_roof(source: Source, cases: list[Case]) -> Iterator[Block]:
         yield Heading("Above the roof", "above-roof")
         count = plural(len(above), "case stands", "cases stand")
         yield Text(f"{count} above the {source.roof_word}. Doubt the percentage before you trust it.", "warning")
-        yield _listing(source, "cases-above-roof", "Cases above their roof", above, [c["roof_warning"] for c in above])
+        yield _above_roof_table(source, above)
 
 
 def _not_plotted(source: Source) -> Iterator[Block]:
@@ -144,8 +177,10 @@ def _not_plotted(source: Source) -> Iterator[Block]:
     if cases or untimed:
         yield Heading("Cases that the rooflines cannot place", "not-plotted")
     if cases:
-        reasons = [_why_not_placed(case) for case in cases]
-        yield _listing(source, "cases-not-plotted", "Timed cases without a point or a roof", cases, reasons)
+        groups = defaultdict(list)
+        for case in cases:
+            groups[_why_not_placed(case)].append(case)
+        yield by_reason("cases-not-plotted", "Timed cases without a point or a roof", groups)
     if untimed:
         count = plural(untimed, "case has", "cases have")
         yield Text((f"{count} no time, and so no point. ", Link("The operator tables", "operators.html"), " say why."))
@@ -159,11 +194,12 @@ def _why_not_placed(case: Case) -> str:
     return "It moves no data, so it is judged on compute alone."
 
 
-def _listing(source: Source, name: str, title: str, cases: list[Case], reasons: list[str]) -> Table:
+def _above_roof_table(source: Source, cases: list[Case]) -> Table:
     rest = len(cases) - MOST_LISTED
     return Table(
-        name=name,
-        title=title,
+        name="cases-above-roof",
+        title="Cases above their roof",
+        titled=False,
         columns=(
             Column("Case"),
             Column("Time", Unit.SECONDS),
@@ -171,8 +207,15 @@ def _listing(source: Source, name: str, title: str, cases: list[Case], reasons: 
             Column("Why"),
         ),
         rows=tuple(
-            Row((case_cell(case), case["seconds"], Cell(case["percent_of_roof"], percent_words(case)), reason))
-            for case, reason in zip(cases[:MOST_LISTED], reasons, strict=False)
+            Row(
+                (
+                    case_cell(case),
+                    case["seconds"],
+                    Cell(case["percent_of_roof"], percent_words(case)),
+                    case["roof_warning"],
+                )
+            )
+            for case in cases[:MOST_LISTED]
         ),
         caption=f"The Operators chapter has the other {rest:,}." if rest > 0 else "",
         print_rows=40,

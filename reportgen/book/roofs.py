@@ -22,6 +22,7 @@ def roof_blocks(source: Source) -> Iterator[Block]:
     table = Table(
         name="roofs",
         title="Compute and memory roofs",
+        titled=False,
         columns=(
             Column("Roof"),
             Column("Kind"),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
+from reportgen.analysis.links import COLLECTIVE
 from reportgen.analysis.spread import thinned
 from reportgen.book.figures import Axis, Guide, Lines, Series
 from reportgen.book.names import Case, clipped, is_number, operator_of, params_label, short_labels, variant
@@ -19,7 +20,7 @@ MOST_POINTS = 50
 
 
 @dataclass(frozen=True)
-class _Plot:
+class Plot:
     what: str
     x: Axis
     y: Axis
@@ -27,14 +28,14 @@ class _Plot:
     value: Callable[[Case, float], float]  # of a case, were it to take so many seconds
 
 
-_COMPUTE = _Plot(
+_COMPUTE = Plot(
     "compute",
     Axis("Work of one call", Unit.FLOPS, log=True),
     Axis("Compute", Unit.FLOPS_PER_SECOND, log=True),
     lambda case: case["flops"],
     lambda case, seconds: case["flops"] / seconds,
 )
-_BANDWIDTH = _Plot(
+_BANDWIDTH = Plot(
     "bandwidth", WORKING_SET, BANDWIDTH, lambda case: case["bytes"], lambda case, seconds: case["bytes"] / seconds
 )
 
@@ -43,7 +44,8 @@ def scaling_figures(source: Source) -> tuple[dict[str, list[Lines]], str]:
     """The figures by family, and a sentence on the operators that were left without one."""
     operators: dict[str, list[Case]] = defaultdict(list)
     for case in source.timed:
-        operators[operator_of(case)].append(case)
+        if case["family"] != COLLECTIVE:  # which has its own chapter
+            operators[operator_of(case)].append(case)
     possible = defaultdict(list)
     for op, cases in operators.items():
         if (plot := _plot_for(cases)) and (lines := _lines(cases, plot)):
@@ -57,7 +59,7 @@ def scaling_figures(source: Source) -> tuple[dict[str, list[Lines]], str]:
     return figures, note if left_out else ""
 
 
-def _plot_for(cases: list[Case]) -> _Plot | None:
+def _plot_for(cases: list[Case]) -> Plot | None:
     """Compute for matrix work, bandwidth for the rest, and time over a param where the work is unknown."""
     if all(case["flops"] and (case["arithmetic"] or "").startswith("matrix/") for case in cases):
         return _COMPUTE
@@ -70,12 +72,12 @@ def _plot_for(cases: list[Case]) -> _Plot | None:
     return None
 
 
-def _time_over(param: str) -> _Plot:
+def _time_over(param: str) -> Plot:
     x, y = Axis(param, Unit.COUNT, log=True), Axis("Time", Unit.SECONDS, log=True)
-    return _Plot("time", x, y, lambda case: case["sizes"][param], lambda _, seconds: seconds)
+    return Plot("time", x, y, lambda case: case["sizes"][param], lambda _, seconds: seconds)
 
 
-def _lines(cases: list[Case], plot: _Plot) -> dict[str, list[Case]]:
+def _lines(cases: list[Case], plot: Plot) -> dict[str, list[Case]]:
     """Cases that differ only in size, smallest first."""
     lines: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
@@ -85,13 +87,13 @@ def _lines(cases: list[Case], plot: _Plot) -> dict[str, list[Case]]:
     return {name: sorted(line, key=plot.size) for name, line in lines.items() if len(set(map(plot.size, line))) > 1}
 
 
-def _is_size(name: str, value: object, plot: _Plot) -> bool:
+def _is_size(name: str, value: object, plot: Plot) -> bool:
     if plot.what == "time":
         return name == plot.x.title
     return name != "threads" and (is_number(value) or isinstance(value, list))
 
 
-def _figure(source: Source, op: str, plot: _Plot, lines: dict[str, list[Case]]) -> Lines:
+def _figure(source: Source, op: str, plot: Plot, lines: dict[str, list[Case]]) -> Lines:
     shown = dict(list(lines.items())[:MOST_LINES])
     cases = list(chain.from_iterable(shown.values()))
     notes = ["The work is estimated."] if any(case["estimated"] for case in cases) else []
@@ -102,7 +104,7 @@ def _figure(source: Source, op: str, plot: _Plot, lines: dict[str, list[Case]]) 
     x_guides: tuple[Guide, ...] = ()
     y_guides: tuple[Guide, ...] = ()
     if plot is _BANDWIDTH:
-        sizes = [case["bytes"] for case in cases if case["cache"] != "cold"] or [0]
+        sizes = [case["bytes"] for case in cases if case["cache"] != "cold" and case["level"]] or [0]
         x_guides = tuple(guide for guide in cache_guides(source) if min(sizes) <= guide.value <= max(sizes))
     elif plot is _COMPUTE:
         used = sorted({case["compute_roof"] for case in cases} - {None})
@@ -115,14 +117,15 @@ def _figure(source: Source, op: str, plot: _Plot, lines: dict[str, list[Case]]) 
         x=plot.x,
         y=plot.y,
         series=tuple(
-            _series(name, line, plot) for name, line in zip(short_labels(list(shown)), shown.values(), strict=True)
+            plotted_series(name, line, plot)
+            for name, line in zip(short_labels(list(shown)), shown.values(), strict=True)
         ),
         x_guides=x_guides,
         y_guides=y_guides,
     )
 
 
-def _series(name: str, line: list[Case], plot: _Plot) -> Series:
+def plotted_series(name: str, line: list[Case], plot: Plot) -> Series:
     line = thinned(line, MOST_POINTS)
     ends = [
         sorted(plot.value(case, case[end]) for end in ("seconds_low", "seconds_high"))

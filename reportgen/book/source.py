@@ -10,8 +10,10 @@ import pandas as pd
 from reportgen.analysis.numbers import amounts
 from reportgen.analysis.roofline import rate_cases
 from reportgen.analysis.roofs import Roofs, main_roofs, memory_name, roof_label
+from reportgen.analysis.speedups import round_medians
 from reportgen.analysis.spread import relative_samples, spread_percent
-from reportgen.book.names import Case, operator_of, parse_params
+from reportgen.analysis.telemetry import throttled_percent
+from reportgen.book.names import Case, demangled, operator_of, parse_params
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
 from reportgen.results.words import Status, param_text
@@ -33,18 +35,36 @@ class Source:
         return relative_samples(self.results.samples, self.results.cases)
 
     @cached_property
+    def rounds(self) -> dict[str, dict[int, float]]:
+        return round_medians(self.samples)
+
+    @cached_property
+    def launched(self) -> dict[str, list[str]]:
+        """By case, the names of its kernels, in the order of their first launch."""
+        kernels = self.results.kernels
+        own = kernels[kernels.workload.isna()].sort_values("launch", kind="stable")[["case_id", "name"]]
+        names = defaultdict(list)
+        for case_id, name in own.dropna().drop_duplicates().itertuples(index=False):
+            names[case_id].append(demangled(name))
+        return dict(names)
+
+    @cached_property
     def cases(self) -> list[Case]:
-        """The rated cases in the book's order. Each also has its `spread`, its `sizes` (the parsed params), and
-        whether it `failed` unexpectedly."""
+        """The rated cases in the book's order. Each also has its `spread`, its `sizes` (the parsed params), its
+        `config` parsed, the percentage of it that was `throttled`, and whether it `failed` unexpectedly."""
         rated = rate_cases(self.results)
         numbers = rated.select_dtypes(float)
         rated[numbers.columns] = amounts(numbers)
         rated = rated.assign(
             case_id=rated.case_id.fillna("-"),
             spread=rated.case_id.map(spread_percent(self.samples)),
+            throttled=rated.case_id.map(throttled_percent(self.results)),
             failed=rated.case_id.isin(self.results.failures.case_id),
         )
-        cases = [case | {"sizes": parse_params(case["params"])} for case in records(rated)]
+        cases = [
+            case | {"sizes": parse_params(case["params"]), "config": parse_params(case["config"])}
+            for case in records(rated)
+        ]
         return sorted(cases, key=_place)
 
     @cached_property

@@ -10,7 +10,7 @@ from reportgen.book.words import block_name, joined
 from reportgen.units import Unit
 
 MOST_FIGURES = 12
-MOST_CASES = 40
+FEWEST_CASES, MOST_CASES, ALL_ROWS = 8, 40, 80  # the families share the rows
 MOST_DOTS = 30
 
 
@@ -22,14 +22,15 @@ def spread_figures(source: Source) -> tuple[dict[str, list[Bars]], str]:
         if (cases := [case for case in every if case["spread"] is not None])
     }
     families = list(sampled)
-    figures = {family: [_figure(family, sampled[family], source.samples)] for family in families[:MOST_FIGURES]}
+    most = max(FEWEST_CASES, min(MOST_CASES, ALL_ROWS // (len(families) or 1)))
+    figures = {family: [_figure(family, sampled[family], source.samples, most)] for family in families[:MOST_FIGURES]}
     left_out = families[MOST_FIGURES:]
     note = f"A book has at most {MOST_FIGURES} figures of samples, so there is none for {joined(left_out)}."
     return figures, note if left_out else ""
 
 
-def _figure(family: str, cases: list[Case], samples: pd.DataFrame) -> Bars:
-    widest = {case["case_id"] for case in sorted(cases, key=lambda case: -case["spread"])[:MOST_CASES]}
+def _figure(family: str, cases: list[Case], samples: pd.DataFrame, most: int) -> Bars:
+    widest = {case["case_id"] for case in sorted(cases, key=lambda case: -case["spread"])[:most]}
     shown = [case for case in cases if case["case_id"] in widest]
     own = dict(iter(samples[samples.case_id.isin(widest)].groupby("case_id")))
     dots, medians = [], []
@@ -44,7 +45,7 @@ def _figure(family: str, cases: list[Case], samples: pd.DataFrame) -> Bars:
         caption += f" Of {len(cases):,} cases, these are the {len(shown)} with the widest spread."
     return Bars(
         name=block_name("spread", family),
-        title=f"{family}: spread of samples",
+        title=f"Spread of samples: {family}",
         caption=caption,
         value=Axis("Sample ÷ reported time", Unit.RATIO, log=True),
         series=tuple(

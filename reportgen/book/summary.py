@@ -8,10 +8,10 @@ from reportgen.analysis.roofs import DRAM
 from reportgen.analysis.spread import thinned
 from reportgen.book.blocks import Block, Bullets, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Table, Text
 from reportgen.book.figures import Axis, Bars, Guide, Series
-from reportgen.book.findings import findings, noise_words, too_noisy
+from reportgen.book.findings import findings, run_warnings
 from reportgen.book.names import clipped
 from reportgen.book.source import Source, family_of
-from reportgen.book.words import case_cell, failure_words, joined, sentence, when_measured
+from reportgen.book.words import case_cell, failure_words, joined, when_measured
 from reportgen.results.words import FAILURES, Status
 from reportgen.units import Unit, format_value, plural
 
@@ -25,12 +25,13 @@ def chapter(source: Source) -> Chapter:
     blocks: list[Block] = [Text(_opening(source))]
     if cards := _headlines(source):
         blocks.append(Facts(cards))
-    blocks += [Text(sentence(str(warning)), "warning") for warning in source.results.manifest.get("warnings") or ()]
-    if too_noisy(source):
-        blocks.append(Text(f"Take these numbers as rough. {noise_words(source)}", "warning"))
-    blocks += _failures(source)
+    first, rest = run_warnings(source)
+    blocks += [*(Text(warning, "warning") for warning in first), *_failures(source)]
     if source.timed:
-        blocks += [Heading("Findings", "findings"), Bullets(tuple(findings(source))), *_overview(source)]
+        blocks += [Heading("Findings", "findings"), Bullets(tuple(findings(source)))]
+    if rest:
+        blocks += [Heading("Warnings", "warnings"), Bullets(tuple(rest))]
+    blocks += _overview(source)
     return Chapter("index", "Summary", tuple(blocks))
 
 
@@ -92,6 +93,7 @@ def _failures(source: Source) -> Iterator[Block]:
         yield Table(
             name="failed-cases",
             title="Failed cases",
+            titled=False,
             columns=(Column("Case"), Column("Status"), Column("Why")),
             rows=tuple(
                 Row((case_cell(case), Cell(case["status"], tone="bad"), clipped(failure_words(case), 200)))

@@ -10,7 +10,7 @@ from reportgen.book.source import Source
 from reportgen.dtypes import is_float
 from reportgen.results.labels import slug
 from reportgen.results.manifest import moment_of
-from reportgen.results.words import Status
+from reportgen.results.words import FAILURES, Status
 from reportgen.units import Unit, format_value
 
 STATUS_WORDS: dict[str, str] = {
@@ -35,6 +35,26 @@ def case_cell(case: Case) -> Cell:
     return Cell(case["case_id"], text=case_name(case), link=case_target(case))
 
 
+def status_cell(case: Case) -> Cell:
+    """In place of a value that the case does not have."""
+    words = "not checked" if case["status"] == Status.OK and not case["checked"] else case["status"]
+    expected = case["status"] in FAILURES and not case["failed"]
+    return Cell(None, words, "expected" * expected, "bad" if case["failed"] else "muted")
+
+
+def interval_words(case: Case) -> str:
+    if case["seconds_low"] is None or case["seconds_high"] is None:
+        return ""
+    low, high = (format_value(case[end], Unit.SECONDS) for end in ("seconds_low", "seconds_high"))
+    number, _, unit = low.partition(" ")
+    return f"{number if high.endswith(f' {unit}') else low}–{high}"
+
+
+def error_words(error: float) -> str:
+    """With a true minus sign, since a line may break at a hyphen."""
+    return f"{error:.0e}".replace("e-0", "e-").replace("-", "−")
+
+
 def failure_words(case: Case) -> str:
     """Why a case has no time."""
     words = case["message"] or f"It {STATUS_WORDS.get(case['status'], 'has no status')}."
@@ -42,7 +62,7 @@ def failure_words(case: Case) -> str:
 
 
 def bound_words(case: Case, source: Source) -> str | None:
-    """`L2 bandwidth`, `vector float32` or `call overhead`."""
+    """`L2 bandwidth`, `vector float32`, `call overhead` or `launch`."""
     if case["bound"] == Bound.MEMORY:
         return f"{source.label(case['roof'])} bandwidth"
     return source.label(case["roof"]) if case["bound"] == Bound.COMPUTE else case["bound"]

@@ -21,7 +21,8 @@ _MOST_DOUBTS = 10
 
 # The columns that people see. A table that is not here shows them all.
 _SHOWN = {
-    "cases": "case_id status seconds flops_per_second bytes_per_second percent_of_roof percent_of_datasheet bound",
+    "cases": "case_id status seconds host_seconds flops_per_second bytes_per_second algorithm_bytes_per_second "
+    "bus_bytes_per_second percent_of_roof percent_of_datasheet bound",
     "kernels": "name layer seconds flops bytes_dram",
 }
 _TITLES = {
@@ -29,6 +30,9 @@ _TITLES = {
     "seconds": "time",
     "flops_per_second": "compute",
     "bytes_per_second": "bandwidth",
+    "host_seconds": "host time",
+    "algorithm_bytes_per_second": "algorithm bandwidth",
+    "bus_bytes_per_second": "bus bandwidth",
     "percent_of_roof": "% of roof",
     "percent_of_datasheet": "% of datasheet",
     "bound": "bound by",
@@ -43,10 +47,11 @@ _UNITS = {
     "bytes": Unit.BYTES,
     "flops": Unit.FLOPS,
     "percent": Unit.PERCENT,
+    "joules": Unit.JOULES,
     "watts": Unit.WATTS,
     "celsius": Unit.CELSIUS,
     "hertz": Unit.HERTZ,
-} | dict.fromkeys(("round", "calls", "launch", "step", "fold", "time"), Unit.COUNT)
+} | dict.fromkeys(("round", "calls", "launch", "step", "fold", "time", "ranks"), Unit.COUNT)
 
 
 def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:
@@ -75,6 +80,10 @@ def _shown_columns(frame: pd.DataFrame, table_name: str) -> list[str]:
     wanted = [*(_SHOWN.get(table_name, "").split() or frame.columns), frame.attrs.get("sorted_by")]
     if table_name == "cases" and frame.percent_of_roof.equals(frame.percent_of_datasheet):
         wanted.remove("percent_of_roof")  # the datasheet's are the only roofs, and are shown under that name
+    if table_name == "cases" and frame.device_seconds.isna().all():
+        wanted.remove("host_seconds")  # it is the time
+    if table_name == "cases" and frame.bytes_per_second.equals(frame.algorithm_bytes_per_second):
+        wanted.remove("bytes_per_second")
     return [column for column in dict.fromkeys(wanted) if column in frame and frame[column].notna().any()]
 
 
@@ -82,6 +91,8 @@ def _cell(row: dict[str, Any], column: str) -> str:
     value = row[column]
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if column in ("flops_per_second", "bytes_per_second") and value == 0:
+        return "no FLOPs" if column == "flops_per_second" else "no bytes"
     if column == "bound" and value == "memory":
         return f"{row['level']} bandwidth"
     if column == "status" and value != Status.OK and row.get("expect_failure") is not None:

@@ -43,6 +43,7 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
     context = BLOCK_TOOLS | {
         "book": book,
         "on_paper": True,
+        "on_sheet": False,
         "anchor": print_id,
         "images": {
             name: [data_url("image/svg+xml", svg.encode()) for svg in parts] for name, parts in drawings.items()
@@ -54,6 +55,7 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
     for figure, _ in _figures(book):
         if isinstance(figure, Roofline):
             alone = context | {"figure": figure, "url": lambda target: "", "most_entries": len(figure.entries)}
+            alone["on_sheet"] = True
             drawing = {"svg": drawings[figure.name][0], "layout": specs[figure.name][0]["layout"]}
             files[f"figures/{figure.name}.pdf"] = printer.print("sheet.html", **alone)
             svg = templates.render("sheet.svg", wrap=wrap, font=SANS, face=TEXT_FACES[0], **drawing, **alone)

@@ -51,7 +51,7 @@ def for_site(figure: Figure) -> Spec:
 
 def for_print(figure: Figure, half: bool) -> list[Spec]:
     """One drawing, or several for a long list of bars, so that it can run over a page."""
-    height = 420 if isinstance(figure, Roofline) else 215 if figure.small else 290
+    height = 420 if isinstance(figure, Roofline) else 200 if figure.small else 240
     size = Size(PRINT_WIDTH // 2 - 8 if half else PRINT_WIDTH, height, font=10 if half else 11)
     if not isinstance(figure, Bars):
         return [draw(figure, size)]

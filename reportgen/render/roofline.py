@@ -38,9 +38,12 @@ def draw_roofline(figure: Roofline, size: Size) -> Spec:
     points = points_of(figure)
     arrows = [(p.origin, (p.intensity, p.rate)) for _, _, p in points if p.origin and _on_axes(p.origin)]
     places = [(point.intensity, point.rate) for _, _, point in points] + [origin for origin, _ in arrows]
-    canvas = Canvas(size, *_scales(places, [roof.value for roof in memory], [roof.value for roof in compute]))
+    others = [(each, p) for each in figure.others for p in each.points if _on_axes((p.intensity, p.rate))]
+    drawn = places + [(point.intensity, point.rate) for _, point in others]
+    canvas = Canvas(size, *_scales(drawn, [roof.value for roof in memory], [roof.value for roof in compute]))
     for place in places:
         canvas.placer.add_marker(canvas.pixel(*place))
+    _draw_others(canvas, others)
     _draw_roofs(canvas, memory, compute)
     _draw_arrows(canvas, arrows)
     _draw_numbers(canvas, points[:MOST_NUMBERED])
@@ -129,6 +132,21 @@ def _draw_numbers(canvas: Canvas, points: Numbered) -> None:
     )
 
 
+def _draw_others(canvas: Canvas, others: list[tuple[LegendEntry, Point]]) -> None:
+    if others:
+        canvas.traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "x": rounded(point.intensity for _, point in others),
+                "y": rounded(point.rate for _, point in others),
+                "marker": {"color": MUTED, "size": 4, "opacity": 0.35},
+                "hovertext": [_describe(entry.label, entry, point) for entry, point in others],
+                "hoverinfo": "text",
+            }
+        )
+
+
 def _draw_points(canvas: Canvas, points: Numbered) -> None:
     markers = [marker(index) for index, _, _ in points]
     canvas.traces.append(
@@ -146,12 +164,12 @@ def _draw_points(canvas: Canvas, points: Numbered) -> None:
             "selected": {"marker": {"size": 14}},
             "unselected": {"marker": {"opacity": 0.15}},
             "customdata": [index for index, _, _ in points],
-            "hovertext": [_describe(*numbered) for numbered in points],
+            "hovertext": [_describe(f"{index + 1}. {entry.label}", entry, point) for index, entry, point in points],
             "hoverinfo": "text",
         }
     )
 
 
-def _describe(index: int, entry: LegendEntry, point: Point) -> str:
+def _describe(title: str, entry: LegendEntry, point: Point) -> str:
     where = f"{format_value(point.rate, _Y.unit)} at {format_value(point.intensity, _X.unit)} FLOP/B"
-    return hover(f"{index + 1}. {entry.label}", f"{where} ({point.level})" if point.level else where, entry.note)
+    return hover(title, f"{where} ({point.level})" if point.level else where, entry.note)

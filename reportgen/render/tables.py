@@ -39,6 +39,10 @@ def shown_cells(table: Table, row: Row) -> list[Shown]:
     return cells
 
 
+def visible_columns(table: Table, on_paper: bool) -> list[Column]:
+    return [column for column in table.columns if not column.csv_only and (column.in_print or not on_paper)]
+
+
 def column_class(column: Column) -> str:
     return column.unit.value if column.unit.is_text else "number"
 
@@ -50,7 +54,7 @@ def table_data(table: Table) -> dict[str, Any]:
         cells = shown_cells(table, row)
         data: dict[str, Any] = {"values": [cell.value for cell in cells], "note": row.note, "anchor": row.anchor}
         if index >= PAGE_ROWS:
-            data["cells"] = [_compact(cell) for cell in cells]
+            data["cells"] = [_compact(cell) for cell in cells[: len(visible_columns(table, on_paper=False))]]
         rows.append({key: value for key, value in data.items() if value})
     columns = [{"csv": _csv_title(column), "kind": column_class(column)} for column in table.columns]
     return {"name": table.name, "pageRows": PAGE_ROWS, "columns": columns, "rows": rows}
@@ -76,7 +80,8 @@ class Fit:
 def fit_to_paper(table: Table) -> Fit:
     """The largest type at which no number wraps, with the room that is left given to the texts."""
     rows = [shown_cells(table, row) for row in table.rows[: table.print_rows]]
-    needs = [_need(column, [row[i] for row in rows]) for i, column in enumerate(table.columns) if column.in_print]
+    printed = visible_columns(table, on_paper=True)
+    needs = [_need(column, [row[i] for row in rows]) for i, column in enumerate(table.columns) if column in printed]
     least, most = (sum(ends) for ends in zip(*needs, strict=True))
     points = min(max(_PRINT_POINTS / min(most, least + 12), 5.5), 8.5)
     share = min(max((_PRINT_POINTS / points - least) / (most - least or 1), 0), 1)

@@ -1,23 +1,24 @@
 import math
 import re
-from dataclasses import fields, is_dataclass
 from random import Random
 
 import pytest
 
-from reportgen.book.blocks import Bullets, Cell, Code, Fact, Heading, Link, Row, Table, Text, case_anchor
+from reportgen.book.blocks import Code, Fact, Heading, Link, Row, Table
 from reportgen.book.build import make_book
 from reportgen.book.figures import Bars, Figure, Lines, Roofline
 from reportgen.errors import InputError
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
 from reportgen.units import Unit
-from tests.builders import AWKWARD_NAMES, ROOFS, case, compute_roof, matmul, memory_roof, nightly, result_set
+from tests.builders import AWKWARD_NAMES, ROOFS, case, compute_roof, h100, matmul, memory_roof, nightly, result_set
+from tests.reading import every, named, prose, row_of, walk
 
 BARE = {"format_version": 1, "label": "bare", "series": None, "created": "2026-01-02T03:04:05Z"}
 NULL_KEYS = dict.fromkeys(["title", "command", "suite", "device", "versions", "settings", "call_overhead_seconds"])
 ODD_RESULTS = {
     "nightly": nightly,
+    "h100": h100,
     "nothing": lambda: ResultSet(BARE),
     "roofs alone": result_set,
     "one case": lambda: result_set([case()]),
@@ -31,33 +32,6 @@ ODD_RESULTS = {
     "null columns": lambda: ResultSet(BARE, {"cases": [{"case_id": "a", "status": "ok", "seconds": 1.0}, {}]}),
     "awkward names": lambda: result_set([case(name, family=name, params={name: name}) for name in AWKWARD_NAMES]),
 }
-
-
-def walk(item):
-    yield item
-    inner = [getattr(item, field.name) for field in fields(item)] if is_dataclass(item) else item
-    for part in inner if isinstance(inner, list | tuple) else ():
-        yield from walk(part)
-
-
-def every(kind, item):
-    return [part for part in walk(item) if isinstance(part, kind)]
-
-
-def named(book, name):
-    return next(block for block in every(Table | Figure, book) if block.name == name)
-
-
-def prose(item):
-    sentences = [text.text for text in every(Text, item)] + [one for many in every(Bullets, item) for one in many.items]
-    return "\n".join("".join(getattr(part, "text", part) for part in sentence) for sentence in sentences)
-
-
-def row_of(book, case_id):
-    """A case's row of the operator tables: its cells by column title, and its note."""
-    table, row = next((t, row) for t in every(Table, book) for row in t.rows if row.anchor == case_anchor(case_id))
-    cells = (cell if isinstance(cell, Cell) else Cell(cell) for cell in row.cells)
-    return dict(zip((column.title for column in table.columns), cells, strict=True)), row.note
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +48,7 @@ def test_any_result_set_gives_a_sound_book_and_always_the_same(name):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_holes_anywhere_in_the_tables_leave_the_book_sound(seed):
-    chance, whole = Random(seed), nightly()
+    chance, whole = Random(seed), (nightly, h100)[seed % 2]()
 
     def holed(value):
         holes = [None, 0.0, -1.0, math.inf] if isinstance(value, float) else [None]
@@ -111,8 +85,8 @@ def check_sound(book):
     ("name", "chapters", "words"),
     [
         ("nothing", "index method", "no cases"),
-        ("no roofs", "index operators method", "no roofs"),
-        ("one case", "index roofline operators method", "The only timed case"),
+        ("no roofs", "index correctness operators method", "no roofs"),
+        ("one case", "index roofline correctness operators method", "The only timed case"),
         ("only failures", "index roofline operators method", "No case was timed"),
     ],
 )
@@ -135,8 +109,8 @@ def test_the_summary_names_the_worst_case_and_the_failure(book):
 
 
 def test_a_noisy_run_says_so_before_its_findings(book):
-    summary = prose(make_book(result_set([case(seconds=0.1, seconds_high=0.5), case("sum")])).chapters[0])
-    assert summary.index("noisy for 1 of 2 cases") < summary.index("Its timing was noisy")
+    summary = prose(make_book(result_set([case(seconds=0.1, seconds_high=0.5)] * 2 + [case("sum")])).chapters[0])
+    assert summary.index("noisy for 2 of 3 cases") < summary.index("Its timing was noisy")
     assert "noisy" not in prose(book)
 
 
@@ -159,7 +133,7 @@ def test_each_roofline_has_its_types_and_the_roofs_that_they_meet(book):
 
 def test_cases_off_the_roofline_are_listed_with_the_reason():
     table = named(make_book(ODD_RESULTS["no work"]()), "cases-not-plotted")
-    reasons = {row.cells[0].value.split("/")[0]: row.cells[-1] for row in table.rows}
+    reasons = {row.cells[-1].value.split("/")[0]: row.cells[0] for row in table.rows}
     assert "no FLOPs" in reasons["add"] and "view" in reasons["view"] and "unknown" in reasons["x"]
 
 
@@ -213,6 +187,9 @@ def test_a_row_has_its_rates_its_interval_and_its_doubts(book):
         "% of roof": "1.0%",
         "Bound by": "vector float32",
         "Result": "correct",
+        "Time, low": 0.9,
+        "Time, high": 1.1,
+        "Largest error": 1e-7,
     }
     assert cells["Time"].note == "900 ms–1.10 s"
     assert "still drifted" in note
@@ -256,6 +233,7 @@ def test_a_huge_result_set_has_bounded_figures_and_every_row():
     ]
     book = make_book(result_set(cases))
     assert len(every(Figure, book)) <= 32
-    assert len(every(Roofline, book)[0].entries) == 100
+    figure = every(Roofline, book)[0]
+    assert 5 < len(figure.entries) <= 30 and len(figure.entries) + len(figure.others) == 1200
     assert "at most 16 scaling plots" in prose(book) and "at most 12 figures of samples" in prose(book)
     assert sum(bool(row.anchor) for row in every(Row, book)) == 1200

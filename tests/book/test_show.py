@@ -12,7 +12,7 @@ from reportgen.cli.tables import FORMATS, print_frame
 from reportgen.errors import InputError
 from reportgen.results.schema import SCHEMAS
 from reportgen.results.store import Store
-from tests.builders import AWKWARD_NAMES, case, memory_roof, nightly, result_set
+from tests.builders import AWKWARD_NAMES, case, h100, memory_roof, nightly, result_set
 
 NAMES = [*AWKWARD_NAMES, "[bold]x[/bold]", "_a_ *b* `c` \\| &amp; ~~d~~ [e](f)", "long" * 100]
 
@@ -64,6 +64,18 @@ def test_the_table_has_units_and_the_column_that_it_is_sorted_by(printed):
 def test_a_percentage_of_the_datasheet_is_not_passed_off_as_one_of_the_roof(printed):
     text = printed(result_set([case()], roofs=[memory_roof("DRAM", 40e9, source="datasheet")]), "table")
     assert "% of datasheet" in text and "25%" in text and "% of roof" not in text
+
+
+def test_collectives_have_both_bandwidths_and_no_percentage(printed):
+    header, _, row = printed(h100(), "table", filter="all_reduce*n=250000000").splitlines()
+    shown = dict(zip(re.split(r"  +", header), re.split(r"  +", row), strict=True))
+    assert (shown["algorithm bandwidth"], shown["bus bandwidth"]) == ("250 GB/s", "438 GB/s")
+    assert "%" not in header
+
+
+def test_a_copy_has_no_rate_of_flops(printed):
+    text = printed(nightly(), "table", filter="memcpy")
+    assert "no FLOPs" in text and "FLOP/s" not in text
 
 
 def test_roofs_have_the_unit_of_their_kind(printed):

@@ -1,0 +1,132 @@
+"""The correctness chapter: for each impl, a matrix of operator by dtype."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reportgen.book.blocks import Block, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Sentence, Table, Text
+from reportgen.book.contests import BASELINE, impl_of
+from reportgen.book.names import Case, clipped, operator_of
+from reportgen.book.source import Source
+from reportgen.book.tables import by_reason
+from reportgen.book.words import block_name, case_target, error_words, failure_words, status_cell
+from reportgen.dtypes import ITEM_SIZES
+from reportgen.results.words import FAILURES, Status
+from reportgen.units import Unit, plural
+
+PRINTED_OPERATORS = 200
+_QUOTED = re.compile(r"""(?<!\w)(["'])[^"']+\1""")
+
+
+def chapter(source: Source) -> Chapter | None:
+    if not any(_passed(case) or case["status"] in (Status.INCORRECT, Status.UNSUPPORTED) for case in source.cases):
+        return None
+    impls = defaultdict(list)
+    for case in source.cases:
+        impls[impl_of(case)].append(case)
+    blocks: list[Block] = [
+        Text(
+            "A cell covers every mode and size of one operator and dtype. A number means that they passed their check, "
+            "and is the largest error: relative to the true value's size plus the output's root mean square. "
+            "“Passed” is a check that gives no error. Anything else is named, the worst first. "
+            "An empty cell was not run."
+        ),
+        _counts(source.cases),
+    ]
+    for impl in sorted(impls, key=lambda impl: (impl != BASELINE, impl)):
+        blocks += [Heading(impl, block_name("impl", impl)), _matrix(impl, impls[impl])]
+    if unsupported := [case for case in source.cases if case["status"] == Status.UNSUPPORTED]:
+        blocks += [Heading("What is unsupported", "unsupported"), _reasons("unsupported-reasons", unsupported)]
+    return Chapter("correctness", "Correctness", tuple(blocks))
+
+
+def findings(source: Source) -> Iterator[Sentence]:
+    if passed := sum(map(_passed, source.cases)):
+        wrong = sum(case["status"] == Status.INCORRECT for case in source.cases)
+        unchecked = sum(map(_unchecked, source.cases))
+        yield (
+            f"{plural(passed, 'case')} passed the ",
+            Link("check of results", "correctness.html"),
+            f", and {f'{wrong:,}' if wrong else 'none'} gave a wrong result."
+            + f" {plural(unchecked, 'timed case was', 'timed cases were')} not checked." * bool(unchecked),
+        )
+
+
+def _passed(case: Case) -> bool:
+    return bool(case["status"] == Status.OK and case["checked"])
+
+
+def _unchecked(case: Case) -> bool:
+    return case["status"] == Status.OK and not case["checked"]
+
+
+def _counts(cases: list[Case]) -> Facts:
+    statuses = Counter(case["status"] for case in cases)
+    wrong = statuses[Status.INCORRECT]
+    other = sum(statuses[status] for status in FAILURES) - wrong
+    return Facts(
+        (
+            Fact("Passed", f"{sum(map(_passed, cases)):,}", f"of {plural(len(cases), 'case')}"),
+            Fact("Incorrect", f"{wrong:,}", f"and {other:,} failed otherwise" * bool(other), "bad" if wrong else ""),
+            Fact("Not checked", f"{sum(map(_unchecked, cases)):,}", "but timed"),
+            Fact("Unsupported", f"{statuses[Status.UNSUPPORTED]:,}", "on this device"),
+        )
+    )
+
+
+def _matrix(impl: str, cases: list[Case]) -> Table:
+    grid: dict[str, dict[str, list[Case]]] = defaultdict(lambda: defaultdict(list))
+    for case in cases:
+        grid[operator_of(case)][case["dtype"] or "unknown"].append(case)
+    order = {dtype: place for place, dtype in enumerate(ITEM_SIZES)}
+    dtypes = sorted({dtype for row in grid.values() for dtype in row}, key=lambda name: (order.get(name, 99), name))
+    return Table(
+        name=block_name("errors", impl),
+        title=f"{impl}: the largest error, by operator and dtype",
+        titled=False,
+        columns=(Column("Operator"), *(Column(dtype, Unit.NUMBER) for dtype in dtypes)),
+        rows=tuple(Row((op, *(_cell(row[dtype]) for dtype in dtypes))) for op, row in grid.items()),
+        print_rows=PRINTED_OPERATORS,
+    )
+
+
+def _cell(cases: list[Case]) -> Cell:
+    if not cases:
+        return Cell(None, "")
+    worst = min(cases, key=_rank)
+    if _passed(worst):
+        error = worst["max_error"]
+        text = "passed" if error is None else error_words(error) if error else "exact"
+        cell = Cell(text if error is None else error, text, tone="good")
+    else:
+        cell = status_cell(worst)
+        cell = replace(cell, value=cell.text, link=case_target(worst) if worst["status"] in FAILURES else "")
+    counts = Counter(map(_outcome, sorted(cases, key=_rank)))
+    return replace(cell, note=", ".join(f"{n:,} {word}" for word, n in counts.items())) if len(counts) > 1 else cell
+
+
+def _rank(case: Case) -> tuple[bool, bool, bool, bool, float]:
+    """The worst first. A case that passed says more than one that is unsupported."""
+    failed = case["status"] in FAILURES
+    error = -1 if case["max_error"] is None else case["max_error"]
+    return not case["failed"], not failed, not _unchecked(case), not _passed(case), -error
+
+
+def _outcome(case: Case) -> str:
+    return "passed" if _passed(case) else "not checked" if _unchecked(case) else str(case["status"] or "unknown")
+
+
+def _reasons(name: str, cases: list[Case]) -> Table:
+    """Messages that differ only in a quoted name, or in the operator or dtype, are one reason."""
+    alike = defaultdict(list)
+    for case in cases:
+        pattern = _QUOTED.sub("…", failure_words(case))
+        for own in filter(None, (case["op"], case["dtype"])):
+            pattern = re.sub(rf"\b{re.escape(own)}\b", "…", pattern)
+        alike[pattern].append(case)
+    groups: dict[str, list[Case]] = defaultdict(list)
+    for pattern, members in alike.items():
+        messages = set(map(failure_words, members))
+        groups[clipped(messages.pop() if len(messages) == 1 else pattern, 240)] += members
+    return by_reason(name, "Unsupported cases, by reason", groups)

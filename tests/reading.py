@@ -1,0 +1,43 @@
+"""Finding things in a book."""
+
+from dataclasses import fields, is_dataclass
+
+from reportgen.book.blocks import Bullets, Cell, Table, Text, case_anchor
+from reportgen.book.figures import Figure
+
+
+def walk(item):
+    yield item
+    inner = [getattr(item, field.name) for field in fields(item)] if is_dataclass(item) else item
+    for part in inner if isinstance(inner, list | tuple) else ():
+        yield from walk(part)
+
+
+def every(kind, item):
+    return [part for part in walk(item) if isinstance(part, kind)]
+
+
+def named(book, name):
+    return next(block for block in every(Table | Figure, book) if block.name == name)
+
+
+def prose(item):
+    sentences = [text.text for text in every(Text, item)] + [one for many in every(Bullets, item) for one in many.items]
+    return "\n".join("".join(getattr(part, "text", part) for part in sentence) for sentence in sentences)
+
+
+def cells_of(table, row):
+    cells = (cell if isinstance(cell, Cell) else Cell(cell) for cell in row.cells)
+    return dict(zip((column.title for column in table.columns), cells, strict=True))
+
+
+def rows_of(book, name):
+    """The rows of a table, each as its cells by column title."""
+    table = named(book, name)
+    return [cells_of(table, row) for row in table.rows]
+
+
+def row_of(book, case_id):
+    """A case's row of the operator tables: its cells by column title, and its note."""
+    table, row = next((t, row) for t in every(Table, book) for row in t.rows if row.anchor == case_anchor(case_id))
+    return cells_of(table, row), row.note
