@@ -13,11 +13,13 @@ from reportgen.operators.catalogue import (
     pointwise,
     reduction,
 )
+from reportgen.operators.kernels import add_triton_impls
 from reportgen.operators.operator import Operator
 
 _FAMILIES = (pointwise, reduction, norm, matmul, conv, attention, movement, embedding, collective, fusion)
 
 CATALOGUE: dict[str, Operator] = {operator.name: operator for family in _FAMILIES for operator in family.OPERATORS}
+add_triton_impls(CATALOGUE)
 
 
 def builtin(name: str) -> Operator:

@@ -1,0 +1,71 @@
+"""The `triton` impl of the built-in operators. Triton itself is imported only when a case is set up.
+
+The kernels take what the catalogue makes: dense tensors, with values in each operator's domain.
+"""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+
+from reportgen.operators.operator import Operator, Unsupported
+
+# The module that holds the kernel, by the operator's name or else its family.
+_MODULES = {
+    "pointwise": "elementwise",
+    "fusion": "elementwise",
+    "reduction": "reduction",
+    "softmax": "softmax",
+    "log_softmax": "softmax",
+    "cross_entropy_loss": "softmax",
+    "layer_norm": "norm",
+    "rms_norm": "norm",
+    "mm": "matmul",
+    "addmm": "matmul",
+    "bmm": "matmul",
+    "attention": "attention",
+    "transpose": "transpose",
+    "embedding_lookup": "embedding",
+}
+_LONGEST_SIDE = 2**30
+
+
+def add_triton_impls(catalogue: Mapping[str, Operator]) -> None:
+    for operator in catalogue.values():
+        if module := _MODULES.get(operator.name) or _MODULES.get(operator.family):
+            _add(operator, module)
+
+
+def _add(operator: Operator, module: str) -> None:
+    def supports(first: torch.Tensor, *others: Any) -> bool | str:
+        if module != "elementwise" and max(first.shape) > _LONGEST_SIDE:
+            return f"the Triton kernel takes sides of up to {_LONGEST_SIDE:,}"
+        if module == "attention" and first.shape[-1] > (widest := 128 if first.itemsize == 8 else 256):
+            return f"the Triton kernel keeps a head in shared memory, so its width is at most {widest}"
+        if module == "matmul" and first.itemsize == 1 and first.is_floating_point():
+            return _has_float8_product(operator, first, *others)
+        return True
+
+    def setup(*inputs: Any) -> tuple[Any, ...]:
+        if find_spec("triton") is None:
+            raise Unsupported("Triton is not installed")
+        return import_module(f"{__name__}.{module}").launcher(operator.name), *inputs
+
+    operator.impl("triton", setup=setup, device="gpu", modes=["forward"], supports=supports)(_launch)
+
+
+def _launch(launcher: Callable[..., Any], *inputs: Any) -> Any:
+    return launcher(*inputs)
+
+
+def _has_float8_product(operator: Operator, *inputs: torch.Tensor) -> bool | str:
+    """Each GPU multiplies only some of the float8 formats, and torch knows which."""
+    try:
+        operator.reference(*inputs)
+    except torch.OutOfMemoryError:
+        raise
+    except (RuntimeError, ValueError):
+        return f"torch has no product of two {str(inputs[0].dtype).removeprefix('torch.')} matrices on this GPU"
+    return True
