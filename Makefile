@@ -9,6 +9,11 @@ book: setup
 test: setup
 	$(BIN)/pytest -n 2 --dist loadfile -m "not gpu"
 
+test-gpu: setup
+	$(BIN)/python -c 'import torch; exit(0 if torch.cuda.is_available() else "torch sees no GPU")'
+	$(BIN)/pytest -m gpu
+	$(BIN)/reportgen build suites/nightly.yaml --device cuda
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -3,10 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from statistics import median
 from typing import Any
 
 from reportgen.measure import host
+from reportgen.measure.devices.stream import OTHER_STREAM
 from reportgen.measure.journal import Record
 from reportgen.measure.plan import Plan
 from reportgen.measure.timing import CONTENDED, drift
@@ -14,6 +16,8 @@ from reportgen.results.resultset import ResultSet
 from reportgen.results.summary import summarize
 from reportgen.results.words import Status
 from reportgen.suite.cases import Case
+from reportgen.units import plural
+from reportgen.work.datasheet import datasheet_rows
 
 _WORK = ("flops", "bytes", "bytes_sol", "bytes_algorithmic", "estimated", "arithmetic")
 _OF_A_GOOD_CASE = ("first_call_seconds", "peak_memory_bytes", "checked", "max_error")
@@ -25,22 +29,45 @@ def assemble(plan: Plan, manifest: dict[str, Any], records: Sequence[Record]) ->
     for record in records:
         if "case_id" in record:
             visits[record["case_id"]].append(record)
+    traces = {record["traced"]: record for record in records if "traced" in record}
+    for case_id, own in visits.items():
+        if traces.get(case_id, {}).get("other_stream") or any(OTHER_STREAM in one.get("warnings", ()) for one in own):
+            visits[case_id] = [_by_the_host(visit) for visit in own]
     cases = [_case_row(case, visits[case.case_id], manifest["host"]) for case in plan.cases if visits[case.case_id]]
     good = [visit for row in cases if row["status"] == Status.OK for visit in visits[row["case_id"]]]
     passes = [record for record in records if "roof_pass" in record]
     roofs = _best(passes, "roofs", ("kind", "name", "dtype", "source"))
-    roofs += plan.suite.roofline.datasheet_rows() if plan.suite.roofline else []
+    launches = [row | {"case_id": case_id} for case_id, trace in traces.items() for row in trace.get("kernels", ())]
     tables = {
         "cases": cases,
         "samples": _sample_rows(good),
-        "roofs": roofs,
+        "roofs": roofs + _datasheet(plan),
         "sweep": _best(passes, "sweep", ("method", "working_set_bytes")),
+        "kernels": [row | {"launch": number} for number, row in enumerate(launches)],
+        "telemetry": [row | {"case_id": visit["case_id"]} for visit in good for row in visit.get("telemetry", ())],
     }
     extra = {
         "elapsed_seconds": round(sum(record["elapsed"] for record in records), 1),
-        "warnings": _doubts(plan, passes),
+        "warnings": _doubts(plan, passes) + _trace_doubts(traces),
     }
     return ResultSet(manifest | extra, tables)
+
+
+def _by_the_host(visit: Record) -> Record:
+    """A device time that misses part of the work is no time at all."""
+    if visit["status"] != Status.OK:
+        return visit
+    warnings = [*visit.get("warnings", ()), OTHER_STREAM]
+    return visit | {"samples": {"host": visit["samples"]["host"]}, "warnings": warnings}
+
+
+def _datasheet(plan: Plan) -> list[Record]:
+    """The suite's own peaks, and the maker's for those that it does not give."""
+    if plan.suite.roofline is None:
+        return []
+    device = plan.machine["device"]
+    rows = datasheet_rows(device["name"], device.get("cores")) + plan.suite.roofline.datasheet_rows()
+    return list({(row["name"], row["dtype"]): row for row in rows}.values())
 
 
 def _case_row(case: Case, visits: list[Record], host_name: str) -> Record:
@@ -63,7 +90,10 @@ def _case_row(case: Case, visits: list[Record], host_name: str) -> Record:
     summary = summarize([median(samples) for samples in headline])
     warnings = [warning for visit in visits for warning in visit.get("warnings", ())]
     warnings += _case_doubts(case, headline, median(visit["waited"] for visit in visits))
+    warnings += _throttling([visit["samples"]["device" if "device" in rounds else "host"] for visit in visits])
+    energies = [visit["energy_joules"] for visit in visits if visit.get("energy_joules")]
     return row | {
+        "energy_joules": median(energies) if energies else None,
         **{name: first.get(name) for name in _OF_A_GOOD_CASE},
         **{f"{clock}_seconds": median(map(median, samples)) for clock, samples in rounds.items()},
         "seconds": summary.seconds,
@@ -90,6 +120,20 @@ def _case_doubts(case: Case, rounds: list[list[float]], waited: float) -> list[s
     return doubts
 
 
+def _throttling(rounds: list[Record]) -> list[str]:
+    throttled = sum(bool(flag) for taken in rounds for flag in taken.get("throttled", ()))
+    causes = ", ".join(sorted({cause for taken in rounds for cause in taken.get("throttled_by", ())}))
+    total = sum(len(taken["seconds"]) for taken in rounds)
+    return (
+        [f"the GPU was throttled ({causes}) in {throttled} of its {total} samples, which are kept"] if throttled else []
+    )
+
+
+def _trace_doubts(traces: dict[str, Record]) -> list[str]:
+    failures = [trace["failure"] for trace in traces.values() if "failure" in trace]
+    return [f"The kernels of {plural(len(failures), 'case')} are not known: {failures[0]}"] if failures else []
+
+
 def _sample_rows(visits: Iterable[Record]) -> list[Record]:
     return [
         {
@@ -98,10 +142,11 @@ def _sample_rows(visits: Iterable[Record]) -> list[Record]:
             "clock": clock,
             "calls": taken["calls"],
             "seconds": seconds,
+            "throttled": throttled,
         }
         for visit in visits
         for clock, taken in visit["samples"].items()
-        for seconds in taken["seconds"]
+        for seconds, throttled in zip_longest(taken["seconds"], taken.get("throttled", ()))
     ]
 
 

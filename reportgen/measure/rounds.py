@@ -1,7 +1,8 @@
-"""The order of a run: roofs, rounds of shuffled cases in fresh workers, and the roofs again."""
+"""The order of a run: roofs, rounds of shuffled cases in fresh workers, the roofs again, and a GPU's kernels."""
 
 import random
 import time
+from collections.abc import Iterator
 
 from reportgen.measure.crew import Crew, crew_of
 from reportgen.measure.journal import Journal, Record
@@ -10,6 +11,8 @@ from reportgen.measure.processes.pool import Failure, Pool
 from reportgen.measure.progress import Forecast, Reporter
 from reportgen.results.words import Status
 from reportgen.suite.cases import Case, Settings
+
+_PROFILER_TRIES = 3  # each failure costs a new worker
 
 
 def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
@@ -27,7 +30,12 @@ def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
     ]
     passes = _roof_passes(plan, journal)
     steps = [case.case_id for cases in rounds for case in cases if case.case_id not in ended]
-    forecast = Forecast(steps + ["roofs"] * len(passes))
+    on_gpu = plan.machine["kind"] == "gpu"
+    forecast = Forecast(steps + ["roofs"] * len(passes) + ["kernels"] * on_gpu)
+    # Each new worker is told what the autotuners have chosen so far.
+    pool.setup["choices"] = choices = {
+        record["case_id"]: record["choices"] for record in visits if record.get("choices")
+    }
 
     def roofs(number: int) -> None:
         if number in passes:
@@ -43,8 +51,17 @@ def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
                 journal.append(record := _visit(crew, case, number))
                 if record["status"] != Status.OK:
                     ended.add(case.case_id)
+                elif record.get("choices"):
+                    choices[case.case_id] = record["choices"]
                 forecast.finished(case.case_id, record["elapsed"], record.get("once_only", 0), case.case_id in ended)
     roofs(1)
+    if on_gpu:
+        start, skipped = time.monotonic(), ended | {record.get("traced") for record in journal.records}
+        untraced = [case for case in plan.cases if case.case_id not in skipped and case.ranks is None]
+        report(forecast.now("kernels"))
+        for record in _traces(pool, untraced):
+            journal.append(record)
+        forecast.finished("kernels", time.monotonic() - start)
     report(forecast.now("done"))
 
 
@@ -64,7 +81,28 @@ def _visit(crew: Crew, case: Case, number: int) -> Record:
         record["once_only"] = 0.8 * (time.monotonic() - start - timing) if number == 0 else 0
     except Failure as failure:
         record |= {"status": failure.status, "message": failure.message}
+        if case.settings.cuda_graph:
+            crew.dismiss()  # a capture that failed leaves torch's allocator and generator in the middle of it
     return record | {"elapsed": time.monotonic() - start}
+
+
+def _traces(pool: Pool, cases: list[Case]) -> Iterator[Record]:
+    """In workers that time nothing, so that whatever the profiler does to them costs only the kernels' names."""
+    failures: list[str] = []  # since the last success
+    with crew_of(pool) as crew:
+        for case in cases:
+            if len(failures) == _PROFILER_TRIES:
+                yield {"traced": case.case_id, "failure": failures[-1], "elapsed": 0}
+                continue
+            start = time.monotonic()
+            try:
+                record = crew.open(case, first=False) | crew.ask("trace")
+                failures.clear()
+            except Failure as failure:
+                record = {"failure": failure.message}
+                failures.append(failure.message)
+                crew.dismiss()
+            yield record | {"traced": case.case_id, "elapsed": time.monotonic() - start}
 
 
 def _roof_passes(plan: Plan, journal: Journal) -> set[int]:

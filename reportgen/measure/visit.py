@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +13,15 @@ from reportgen.measure.checks.checker import Checker
 from reportgen.measure.checks.compare import Incorrect
 from reportgen.measure.compiling import Compiled
 from reportgen.measure.devices.base import Device, Row
+from reportgen.measure.devices.telemetry import ENERGY_SECONDS, Watch, energy_per_call
 from reportgen.measure.host import seconds_waited
 from reportgen.measure.impls import check_defined, choose_impl
 from reportgen.measure.ranks import Rank
+from reportgen.measure.replay import Replay
 from reportgen.measure.state import changed_settings, reset_torch
 from reportgen.measure.subject import Outcome, Subject
 from reportgen.measure.timing import Clock, Now, Timed, take_samples, time_calls, warm_up
+from reportgen.measure.tuning import Choices, Tuning
 from reportgen.operators.operator import Operator
 from reportgen.results.words import Mode
 from reportgen.suite.cases import Case
@@ -30,7 +34,13 @@ class Visit:
     """`announce(step, limit)` tells the run what is under way, and how long it may take."""
 
     def __init__(
-        self, case: Case, operator: Operator, device: Device, announce: Callable[[str, float], None], rank: Rank | None
+        self,
+        case: Case,
+        operator: Operator,
+        device: Device,
+        announce: Callable[[str, float], None],
+        rank: Rank | None,
+        choices: Choices | None = None,
     ) -> None:
         self._case = case
         self._operator = operator
@@ -42,6 +52,8 @@ class Visit:
         self._now: Now = rank.now if rank else time.perf_counter
         self._checker: Checker | None = None
         self._compiled: Compiled | None = None
+        self._replay: Replay | None = None
+        self._tuning = Tuning(choices or {})
         self._clocks: dict[str, tuple[Clock, int]] = {}
         self._warnings: list[str] = []
 
@@ -62,17 +74,20 @@ class Visit:
         self._warnings += changed_settings(case.settings)
         if self._compiled:
             self._compiled.note_first_call()
-        if self._checker is None:
-            return {}
-        self._begin("the check", own=True)
-        work = work_of(self._subject, self._checker.given, self._warnings)
-        self._checker.flops = work.get("flops")
-        self._checker.check(outcome)
-        return work | {"first_call_seconds": seconds}
+        facts: Row = {}
+        if self._checker:
+            self._begin("the check", own=True)
+            facts = work_of(self._subject, self._checker.given, self._warnings) | {"first_call_seconds": seconds}
+            self._checker.flops = facts.get("flops")
+            self._checker.check(outcome)
+        if case.settings.cuda_graph:
+            self._begin("capturing the graph")
+            self._replay = Replay(self._subject, impl)
+        return facts
 
     def warm(self) -> Row:
         self._begin("warm-up")
-        settings, timed = self._case.settings, self._subject.timed()
+        settings, timed = self._case.settings, self._timed()
         clocks = self._rank.clocks(timed) if self._rank else self._device.clocks(timed, settings)
         if self._operator.fresh_inputs:
             clocks["host"].batch(1)  # a second shape may be compiled anew, which would use up the warm-up
@@ -80,26 +95,42 @@ class Visit:
             watched = replace(clock, batch=self._with_pulse(clock.batch))
             self._clocks[name] = watched, warm_up(watched, settings.seconds, self._now)
         self._begin("the warm call")
-        return {"warm_call_seconds": self._time_one(timed)}
+        facts: Row = {"warm_call_seconds": self._time_one(timed)}
+        if self._checker:  # of the plain call: a graph's replay allocates nothing
+            facts["peak_memory_bytes"] = self._device.peak_memory(self._subject.timed())
+        return facts
 
     def sample(self, seconds: float) -> Row:
         self._begin("timing")
         start, waited = time.monotonic(), seconds_waited()
-        samples = {
-            name: {"calls": calls, "seconds": take_samples(clock, calls, seconds, self._now)}
-            for name, (clock, calls) in self._clocks.items()
-        }
-        return {"samples": samples, "waited": (seconds_waited() - waited) / (time.monotonic() - start)}
+        samples, telemetry = {}, []
+        for name, (clock, calls) in self._clocks.items():
+            watch = Watch(self._device.sensors, clock)
+            samples[name] = {"calls": calls, "seconds": take_samples(watch.clock, calls, seconds, self._now)}
+            watch.finish()
+            if watch.readings:
+                samples[name] |= {"throttled": watch.throttled, "throttled_by": sorted(watch.causes)}
+                telemetry += watch.readings
+        waited = (seconds_waited() - waited) / (time.monotonic() - start)
+        return {"samples": samples, "waited": waited, "telemetry": telemetry, "energy_joules": self._energy(seconds)}
+
+    def trace(self) -> Row:
+        """In place of `warm` and `sample`, since a profiler that has once run slows the launches after it."""
+        self._begin("profiling")
+        timed = self._timed()
+        self._time_one(timed)
+        return self._device.trace(timed, self._case.settings)
 
     def close(self) -> Row:
+        self._warnings += self._tuning.warnings + ([] if self._rank else self._device.clock_doubts())
         if self._checker is None:
-            return {"warnings": self._warnings}
+            return {"warnings": self._warnings, "choices": self._tuning.choices}
         config, doubts = self._compiled.report() if self._compiled else ({}, [])
         try:
             self._begin("the check after timing", own=True)
             self._checker.refresh()
             self._begin("the call after timing")
-            _, outcome = self._call_once()
+            outcome = self._replay.outcome() if self._replay else self._call_once()[1]
             self._begin("the check after timing", own=True)
             self._checker.check(outcome)
         except Incorrect as error:
@@ -107,15 +138,29 @@ class Visit:
         return {
             "checked": self._checker.checked,
             "max_error": self._checker.max_error,
-            "config": config,
+            "config": config | self._tuning.config(),
+            "choices": self._tuning.choices,
             "warnings": self._warnings + self._checker.warnings + doubts,
         }
 
     def _call_once(self) -> tuple[float, Outcome]:
-        call = self._subject.build()
         returned: list[Any] = []
-        seconds = self._time_one(Timed.repeating(lambda: returned.append(call())))
+        # torch.compile keeps its own kernels' choices on disk.
+        with self._tuning.watching() if self._device.kind == "gpu" and not self._compiled else nullcontext():
+            call = self._subject.build()
+            self._tuning.launches.clear()
+            seconds = self._time_one(Timed.repeating(lambda: returned.append(call())))
         return seconds, self._subject.outcome(returned[0])
+
+    def _timed(self) -> Timed:
+        return (self._replay or self._subject).timed()
+
+    def _energy(self, seconds: float) -> float | None:
+        """Only where the case is this call and nothing else: no flush, no inputs to make or restore, no other rank."""
+        prepared = self._operator.fresh_inputs or self._operator.mutated_positions
+        if seconds < ENERGY_SECONDS or self._case.settings.cache == "cold" or prepared or self._rank:
+            return None
+        return energy_per_call(self._device.sensors, *self._clocks["host"])
 
     def _time_one(self, timed: Timed) -> float:
         calls = (self._rank.together(timed) if self._rank else timed).calls(1)

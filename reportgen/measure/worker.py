@@ -62,6 +62,7 @@ class _Worker:
     def __init__(self, setup: Message, announce: _Steps) -> None:
         self._announce = announce
         self._threads = setup["threads"]
+        self._choices = setup.get("choices", {})
         number, ranks = setup.get("rank", 0), setup.get("ranks", 1)
         self._device = open_device(setup["device"], self._threads, number, ranks)
         self._rank = Rank(number, ranks, setup["meeting_place"], self._device) if "rank" in setup else None
@@ -74,12 +75,13 @@ class _Worker:
     def describe(self, track: list[str]) -> Message:
         self._reset()
         versions = {"reportgen": __version__, "python": platform.python_version(), "torch": torch.__version__}
+        track = ["triton", *track] if self._device.kind == "gpu" else track
         return {
             "kind": self._device.kind,
             "default_cache": self._device.default_cache,
             "device": self._device.describe(),
             "settings": self._device.settings(),
-            "versions": versions | {name: _version_of(name) for name in track},
+            "versions": versions | self._device.versions() | {name: _version_of(name) for name in track},
             "call_overhead_seconds": self._call_overhead(),
             "operators": [asdict(op.info(built_in=CATALOGUE.get(name) is op)) for name, op in self._operators.items()],
         }
@@ -92,7 +94,8 @@ class _Worker:
     def open(self, case: Message, first: bool) -> Message:
         opened = Case.from_json(case)
         self._visit = None  # frees the last case's tensors first
-        self._visit = Visit(opened, self._operators[opened.op], self._device, self._announce, self._rank)
+        choices = self._choices.get(opened.case_id)
+        self._visit = Visit(opened, self._operators[opened.op], self._device, self._announce, self._rank, choices)
         return self._visit.open(first)
 
     def warm(self) -> Message:
@@ -102,6 +105,10 @@ class _Worker:
     def sample(self, seconds: float) -> Message:
         assert self._visit is not None
         return self._visit.sample(seconds)
+
+    def trace(self) -> Message:
+        assert self._visit is not None
+        return self._visit.trace()
 
     def close(self) -> Message:
         assert self._visit is not None

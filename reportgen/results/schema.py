@@ -25,9 +25,16 @@ SCHEMAS: dict[str, pa.Schema] = {
         (_TEXT, "checked"),
         (_REAL, "max_error"),
         (_TEXT, "config cache expect_failure"),
-        (_REAL, "threshold"),
+        (_REAL, "threshold energy_joules"),
     ),
-    "samples": _columns((_TEXT, "case_id"), (_WHOLE, "round"), (_TEXT, "clock"), (_WHOLE, "calls"), (_REAL, "seconds")),
+    "samples": _columns(
+        (_TEXT, "case_id"),
+        (_WHOLE, "round"),
+        (_TEXT, "clock"),
+        (_WHOLE, "calls"),
+        (_REAL, "seconds"),
+        (_FLAG, "throttled"),
+    ),
     "roofs": _columns((_TEXT, "kind name dtype"), (_REAL, "value capacity_bytes"), (_TEXT, "source method")),
     "sweep": _columns((_TEXT, "method"), (_REAL, "working_set_bytes value")),
     "kernels": _columns(

@@ -5,7 +5,9 @@ from typing import Any
 
 import torch
 
-from reportgen.measure.timing import Clock, Timed
+from reportgen.measure.devices.telemetry import Sensors
+from reportgen.measure.timing import Call, Clock, Timed
+from reportgen.operators.operator import Unsupported
 from reportgen.suite.cases import Settings
 
 Row = dict[str, Any]
@@ -15,6 +17,7 @@ class Device(ABC):
     kind: str  # "cpu" or "gpu", as a suite's `when` says
     default_cache: str
     torch_device: torch.device
+    sensors: Sensors = Sensors()
 
     @abstractmethod
     def describe(self) -> Row:
@@ -47,10 +50,22 @@ class Device(ABC):
     def roofs(self, dtypes: list[str] | None, effort: float) -> dict[str, list[Row]]:
         """Rows for `roofs` and `sweep`, and `warnings`. An `effort` of 1 is the usual number of trials."""
 
-    def observe(self, timed: Timed) -> Row:
-        """Untimed facts about a call: `peak_memory_bytes`, `kernels`, `warnings`."""
+    def versions(self) -> Row:
+        """Of the software between torch and the device."""
         return {}
 
-    def telemetry(self) -> list[Row]:
-        """Readings of the device's state since this was last asked."""
+    def clock_doubts(self) -> list[str]:
+        """Warnings about the samples of the clocks that were last made."""
         return []
+
+    def capture(self, call: Call) -> tuple[Call, Any]:
+        """A call that replays this one's launches, and the result that each replay writes."""
+        raise Unsupported("`cuda_graph` needs a GPU")
+
+    def peak_memory(self, timed: Timed) -> int | None:
+        """The most bytes that one call holds at once, beyond its inputs."""
+        return None
+
+    def trace(self, timed: Timed, settings: Settings) -> Row:
+        """`kernels`: what one call launches. `other_stream`: whether the device's clock misses some of them."""
+        return {}

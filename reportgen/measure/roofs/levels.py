@@ -36,13 +36,13 @@ def memory_roofs(sweep: Sequence[Row], caches: Sequence[Cache]) -> list[Row]:
     for cache in caches:
         fitting = [row for row in sweep if nearer < row["working_set_bytes"] <= cache.capacity_bytes]
         if fitting:
-            roofs.append(_best(cache.name, fitting, 2 * nearer, cache.capacity_bytes))
+            roofs.append(best_roof(cache.name, fitting, 2 * nearer, cache.capacity_bytes))
         nearer += cache.capacity_bytes
     beyond = BEYOND_CACHES * caches[-1].capacity_bytes if caches else max(row["working_set_bytes"] for row in sweep)
-    return [*roofs, _best("DRAM", sweep, beyond, None)]
+    return [*roofs, best_roof("DRAM", sweep, beyond, None)]
 
 
-def _best(level: str, readings: Sequence[Row], from_size: float, capacity: int | None) -> Row:
+def best_roof(level: str, readings: Sequence[Row], from_size: float, capacity: int | None) -> Row:
     from_size = min(from_size, max(row["working_set_bytes"] for row in readings))
     best = max((row for row in readings if row["working_set_bytes"] >= from_size), key=lambda row: row["value"])
     method = f"{best['method']} over {binary_size(best['working_set_bytes'])}"

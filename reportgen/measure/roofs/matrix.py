@@ -16,8 +16,9 @@ _SLOW_CALL = 0.03  # a product that takes longer ends the search: the next size 
 def matrix_roof(
     dtype: str, device: torch.device, sizes: Sequence[int], best_seconds: Callable[[Call], float]
 ) -> Row | None:
-    """None where the library has no product for this dtype."""
-    make = Make(getattr(torch, dtype), device, seed=0)
+    """None where the library has no product for this dtype. `tf32` is one here."""
+    make = Make(torch.float32 if dtype == "tf32" else getattr(torch, dtype), device, seed=0)
+    torch.set_float32_matmul_precision("high" if dtype == "tf32" else "highest")
     best: Row | None = None
     slow: set[str] = set()
     for size in sizes:
@@ -26,17 +27,26 @@ def matrix_roof(
                 continue
             try:
                 seconds = best_seconds(call)
-            except (RuntimeError, NotImplementedError):
+            except (RuntimeError, ValueError):
                 seconds = float("inf")
             if seconds > _SLOW_CALL:
                 slow.add(method)
             if flops / seconds > (best["value"] if best else 0):
                 best = roof_row("compute", "matrix", flops / seconds, f"{method}, size {size}", dtype)
+    torch.set_float32_matmul_precision("highest")
     return best
 
 
 def _products(make: Make, size: int) -> Iterator[tuple[str, int, Call]]:
     a, b, flops = make(size, size), make(size, size), 2 * size**3
+    if make.dtype.is_floating_point and make.dtype.itemsize == 1:
+        # The libraries want the second factor by columns, and in e4m3.
+        b = make(size, size, dtype="float8_e4m3fnuz" if "fnuz" in str(make.dtype) else "float8_e4m3fn").t()
+        one = torch.ones((), device=make.device)
+        for fast in (False, True):
+            product = partial(torch._scaled_mm, a, b, one, one, out_dtype=torch.bfloat16, use_fast_accum=fast)
+            yield "scaled mm" + (", fast accumulation" if fast else ""), flops, product
+        return
     multiply = torch._int_mm if make.dtype == torch.int8 else torch.mm
     yield "mm", flops, partial(multiply, a, b)
     yield "mm, transposed", flops, partial(multiply, a, b.t())
