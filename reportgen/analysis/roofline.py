@@ -14,6 +14,7 @@ from reportgen.results.words import Status
 ABOVE_ROOF_PERCENT = 105  # a roof is a measurement too, so a few percent over it is noise
 OVERHEAD_CALLS = 3
 OVERHEAD_PERCENT = 50
+NO_LINK_ROOF = "its data crosses a link between devices or ranks, and a link has no roof"
 LAUNCH_RATIO = 1.5  # host time over device time
 
 
@@ -56,7 +57,7 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
     reason = _first_that_holds(
         (cases.status != Status.OK, "it has no time, because its status is " + _text(cases.status, "unknown")),
         (seconds.isna(), "it has no time"),
-        (link, "its data crosses a link between devices or ranks, and a link has no roof"),
+        (link, NO_LINK_ROOF),
         ((flops == 0) & (size == 0), "it does no arithmetic and moves no data, as when it only passes a view on"),
         (flops.isna() & size.isna(), "its FLOPs and bytes are unknown"),
         (flops.isna(), "its FLOPs are unknown"),

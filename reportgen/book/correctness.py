@@ -10,7 +10,7 @@ from reportgen.book.contests import BASELINE, impl_of
 from reportgen.book.names import Case, clipped, operator_of
 from reportgen.book.source import Source
 from reportgen.book.tables import by_reason
-from reportgen.book.words import block_name, case_target, error_words, failure_words, status_cell
+from reportgen.book.words import LARGE_ERROR, block_name, case_target, error_words, failure_words, status_cell
 from reportgen.dtypes import ITEM_SIZES
 from reportgen.results.words import FAILURES, Status
 from reportgen.units import Unit, plural
@@ -29,7 +29,7 @@ def chapter(source: Source) -> Chapter | None:
         Text(
             "A cell covers every mode and size of one operator and dtype. A number means that they passed their check, "
             "and is the largest error: relative to the true value's size plus the output's root mean square. "
-            "“Passed” is a check that gives no error. Anything else is named, the worst first. "
+            "“Passed” stands where the check measures none. Anything else is named, the worst first. "
             "An empty cell was not run."
         ),
         _counts(source.cases),
@@ -85,6 +85,8 @@ def _matrix(impl: str, cases: list[Case]) -> Table:
         name=block_name("errors", impl),
         title=f"{impl}: the largest error, by operator and dtype",
         titled=False,
+        caption="Eager is the reference, so its float64 column shows only that results repeat."
+        * (impl == BASELINE and "float64" in dtypes),
         columns=(Column("Operator"), *(Column(dtype, Unit.NUMBER) for dtype in dtypes)),
         rows=tuple(Row((op, *(_cell(row[dtype]) for dtype in dtypes))) for op, row in grid.items()),
         print_rows=PRINTED_OPERATORS,
@@ -95,15 +97,17 @@ def _cell(cases: list[Case]) -> Cell:
     if not cases:
         return Cell(None, "")
     worst = min(cases, key=_rank)
-    if _passed(worst):
-        error = worst["max_error"]
-        text = "passed" if error is None else error_words(error) if error else "exact"
-        cell = Cell(text if error is None else error, text, tone="good")
-    else:
+    alike = sum(_outcome(case) == _outcome(worst) for case in cases)
+    if not _passed(worst):
         cell = status_cell(worst)
-        cell = replace(cell, value=cell.text, link=case_target(worst) if worst["status"] in FAILURES else "")
-    counts = Counter(map(_outcome, sorted(cases, key=_rank)))
-    return replace(cell, note=", ".join(f"{n:,} {word}" for word, n in counts.items())) if len(counts) > 1 else cell
+        note = ", ".join(filter(None, [cell.note, f"{alike:,} of {len(cases):,}" * (alike < len(cases))]))
+        return replace(cell, value=cell.text, note=note, link=case_target(worst) * (worst["status"] in FAILURES))
+    note = f"{len(cases) - alike:,} unsupported" * (alike < len(cases))
+    if (error := worst["max_error"]) is None:
+        return Cell("passed", note=note, tone="good")
+    if error >= LARGE_ERROR:
+        return Cell(error, error_words(error), ", ".join(filter(None, ["large", note])), "warning")
+    return Cell(error, error_words(error) if error else "exact", note, "good")
 
 
 def _rank(case: Case) -> tuple[bool, bool, bool, bool, float]:

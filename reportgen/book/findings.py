@@ -1,6 +1,5 @@
 """The summary's findings, as sentences that link to their cases."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -17,7 +16,6 @@ NEAR_ROOF_PERCENT = 80
 MOST_LAGGARDS = 3
 WIDE_INTERVAL = 1.5  # its high end over its low end
 SLOW_FIRST_CALL_SECONDS = 1.0
-_SHARE = re.compile(r"(\d{1,9}) of (?:the )?(\d{1,9}) (?:timed )?cases?")
 
 
 def findings(source: Source) -> Iterator[Sentence]:
@@ -118,24 +116,19 @@ def _slow_start(source: Source) -> Iterator[Sentence]:
 
 def run_warnings(source: Source) -> tuple[list[str], list[str]]:
     """Doubts about the run: those that touch most cases, and so come before any finding, and the rest."""
-    first: list[str] = []
-    rest: list[str] = []
     timed = source.timed
-    for warning in map(str, source.results.manifest.get("warnings") or ()):
-        share = _SHARE.search(warning.replace(",", ""))
-        (first if share and 2 * int(share[1]) > int(share[2]) else rest).append(sentence(warning))
-    if noisy := sum(map(_is_noisy, timed)):
-        words = (
-            f"Timing was noisy for {noisy:,} of {plural(len(timed), 'case')}: the 95% interval spans more than a "
-            f"factor of {WIDE_INTERVAL}. More rounds or a quieter machine would narrow it."
-        )
-        if 2 * noisy > len(timed):
-            first.insert(0, f"Take these numbers as rough. {words}")
-        else:
-            rest.append(words)
+    warnings = [sentence(str(warning)) for warning in source.results.manifest.get("warnings") or ()]
     if timed and not any(case["seconds_low"] for case in timed):
-        rest.append("No time has an interval, which takes several rounds. Do not read much into small differences.")
-    return first, rest
+        warnings.append("No time has an interval, which takes several rounds. Do not read much into small differences.")
+    noisy, doubted = sum(map(_is_noisy, timed)), sum(bool(case["warnings"]) for case in timed)
+    of_all = f"of {plural(len(timed), 'case')}"
+    counted = {
+        f"Timing was noisy for {noisy:,} {of_all}: the 95% interval spans more than a factor of {WIDE_INTERVAL}. "
+        "More rounds or a quieter machine would narrow it.": noisy,
+        f"The operator tables have a warning for {doubted:,} {of_all}.": doubted,
+    }
+    first = [words for words, count in counted.items() if 2 * count > len(timed)]
+    return first, warnings + [words for words, count in counted.items() if count and words not in first]
 
 
 def _is_noisy(case: Case) -> bool:

@@ -22,7 +22,7 @@ from reportgen.book.names import Case, operator_of, params_label
 from reportgen.book.source import Source
 from reportgen.book.tables import known_columns
 from reportgen.book.words import case_cell, case_link, status_cell
-from reportgen.units import Unit, format_value, plural
+from reportgen.units import Unit, format_value
 
 FAMILY = "fusion"
 DYNAMIC, FIXED = "simple_dynamic_element", "simple_element"
@@ -55,7 +55,10 @@ def findings(source: Source) -> Iterator[Sentence]:
     cases = source.families.get(FAMILY, [])
     chains = contests(source, cases)
     found = {impl: [each.speedups[impl] for each in chains if impl in each.speedups] for impl in impls_in(chains)}
-    if means := [f"{impl} is {speedup_words(mean_speedup(own))}" for impl, own in found.items() if own]:
+    means = [f"{impl} is {speedup_words(mean_speedup(own))}" for impl, own in found.items() if own]
+    # Else the mean over all families, which the summary already gives, is the same.
+    elsewhere = {case["impl"] for case in source.timed if case["family"] != FAMILY}
+    if any(own and impl in elsewhere for impl, own in found.items()):
         yield ("On ", Link("chains that can be fused", "fusion.html"), f", {'; '.join(means[:4])}.")
     if recompiled := [case for case in cases if case["op"] == DYNAMIC and config_number(case, "recompile_seconds")]:
         case = max(recompiled, key=lambda case: config_number(case, "recompile_seconds") or 0)
@@ -92,7 +95,7 @@ def _figure(chains: list[Contest]) -> Iterator[Block]:
 
 
 def _tables(chains: list[Contest]) -> Iterator[Table]:
-    for suffix, impls, rows in in_tables(sorted(chains, key=lambda chain: -len(chain.speedups))):
+    for suffix, impls, rows in in_tables(sorted(chains, key=_place)):
         columns = [CASE_COLUMN]
         for impl in impls:
             columns += [
@@ -104,11 +107,17 @@ def _tables(chains: list[Contest]) -> Iterator[Table]:
         table = Table(
             name=f"fusion-chains{suffix}",
             title="Every chain" + f", under {' and '.join(impls)}" * bool(suffix),
+            caption="Where the conventions count no bytes, as in some backward passes, there is no bandwidth.",
             columns=tuple(columns),
             rows=tuple(_row(chain, impls) for chain in rows),
             print_rows=PRINTED_ROWS,
         )
         yield known_columns(table)
+
+
+def _place(chain: Contest) -> tuple[int, bool, bool]:
+    """The PDF has only the first rows, so those with the most to show lead."""
+    return -len(chain.speedups), chain.case["mode"] != "forward", chain.case["dtype"] != "float32"
 
 
 def _row(chain: Contest, impls: list[str]) -> Row:
@@ -125,13 +134,11 @@ def _dynamic(cases: list[Case]) -> Iterator[Block]:
     if not dynamic:
         return
     fixed = {case["case_id"].removeprefix(FIXED): case["seconds"] for case in cases if case["op"] == FIXED}
-    recompiles = sum(config_number(case, "recompiles") or 0 for case in dynamic)
+    recompiled = any(config_number(case, "recompiles") for case in dynamic)
     yield Heading("Changing shapes", "dynamic-shapes")
     yield Text(
         f"{DYNAMIC} gets a new size at every call, from 83% to 100% of n. Its two bandwidths count the whole of n, so "
-        "they read about 9% high."
-        + f" It was recompiled {plural(round(recompiles), 'time')}, in all."
-        * bool(recompiles)
+        "they read about 9% high." + " Recompiling is no part of its time, and is given beside it." * recompiled
     )
     table = Table(
         name="dynamic-cases",

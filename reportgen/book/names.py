@@ -71,7 +71,7 @@ def case_labels(cases: Sequence[Case]) -> list[str]:
         op = operator_of(case)
         own = {name: value for name, value in case["sizes"].items() if values[op, name][param_text(value)] < counts[op]}
         names.append(" ".join([op, *variant(case, parts), params_label(own)]).strip())
-    return short_labels(names)
+    return short_labels(names, width=72)
 
 
 def short_labels(names: Sequence[str], width: int = 48) -> list[str]:

@@ -1,6 +1,6 @@
 """The operator chapter: for each family, a table of its cases, then its figures."""
 
-from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT
+from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT, NO_LINK_ROOF
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Row, Table, Text, Tone, case_anchor
 from reportgen.book.configs import config_blocks, first_call_cell
 from reportgen.book.names import Case, operator_of, params_label
@@ -53,9 +53,14 @@ def _opening(source: Source) -> str:
 
 def _table(source: Source, family: str, cases: list[Case]) -> Table:
     two_clocks = any(case["device_seconds"] for case in cases)
+    all_on_device = two_clocks and all(case["device_seconds"] for case in cases if case["seconds"])
     columns = (
         Column("Case", help="The operator and its params; beneath, its impl, dtype and mode."),
-        Column("Time", Unit.SECONDS, "The median of the rounds' medians, with its 95% interval."),
+        Column(
+            "Device time" if all_on_device else "Time",
+            Unit.SECONDS,
+            "The median of the rounds' medians, with its 95% interval.",
+        ),
         Column("Spread", Unit.PERCENT, "The range of the middle half of the samples, over the time.", in_print=False),
         Column("First call", Unit.SECONDS, "The very first call, with any compilation, and its cache's state."),
         Column("Warm call", Unit.SECONDS, "One call on its own, after warm-up.", in_print=not two_clocks),
@@ -77,18 +82,20 @@ def _table(source: Source, family: str, cases: list[Case]) -> Table:
         name=block_name("cases", family),
         title=f"{family}: {plural(len(cases), 'case')}",
         titled=False,
+        caption=f"A case bound by “link” has no percentage: {NO_LINK_ROOF}."
+        * any(case["reason"] == NO_LINK_ROOF for case in cases),
         columns=columns,
-        rows=tuple(_row(case, source) for case in cases),
+        rows=tuple(_row(case, source, all_on_device) for case in cases),
         print_rows=shared_rows(PRINTED_ROWS, len(source.families)),
     )
     return known_columns(table)
 
 
-def _row(case: Case, source: Source) -> Row:
+def _row(case: Case, source: Source, all_on_device: bool) -> Row:
     timed = case["status"] == Status.OK
-    latencies = ("warm_call_seconds", "host_seconds", "device_seconds")
+    latencies = ("warm_call_seconds", "host_seconds")
     percent = case["percent_of_roof"]
-    bound = bound_words(case, source)
+    bound = bound_words(case, source) or ("link" if case["reason"] == NO_LINK_ROOF else None)
     cells = (
         Cell(
             case["case_id"],
@@ -99,6 +106,7 @@ def _row(case: Case, source: Source) -> Row:
         case["spread"],
         first_call_cell(case) if timed else None,
         *(case[name] if timed else None for name in latencies),
+        case["device_seconds"] if timed and not all_on_device else None,
         case["ops_per_second"],
         _from_work(case, case["flops_per_second"], compute_unit(case["arithmetic"])),
         _from_work(case, case["bytes_per_second"], Unit.BYTES_PER_SECOND),
@@ -132,7 +140,7 @@ def _result(case: Case) -> Cell:
 
 def _note(case: Case, source: Source) -> str:
     notes = []
-    if case["status"] == Status.OK and case["reason"] and source.roofs:
+    if case["status"] == Status.OK and case["reason"] not in (None, NO_LINK_ROOF) and source.roofs:
         notes.append(f"No % of {source.roof_word}: {case['reason']}")
     if case["expect_failure"] is not None:
         passed = "It passed, though the suite expects it to fail" if case["status"] == Status.OK else "Expected to fail"

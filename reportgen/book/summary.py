@@ -26,7 +26,10 @@ def chapter(source: Source) -> Chapter:
     if cards := _headlines(source):
         blocks.append(Facts(cards))
     first, rest = run_warnings(source)
-    blocks += [*(Text(warning, "warning") for warning in first), *_failures(source)]
+    if first:
+        more = (" See also ", Link("the other warnings", "index.html#warnings"), ".") if rest else ()
+        blocks.append(Text((" ".join(["Take these numbers as rough.", *first]), *more), "warning"))
+    blocks += _failures(source)
     if source.timed:
         blocks += [Heading("Findings", "findings"), Bullets(tuple(findings(source)))]
     if rest:

@@ -11,8 +11,9 @@ from reportgen.dtypes import is_float
 from reportgen.results.labels import slug
 from reportgen.results.manifest import moment_of
 from reportgen.results.words import FAILURES, Status
-from reportgen.units import Unit, format_value
+from reportgen.units import Unit, format_value, significant
 
+LARGE_ERROR = 0.1
 STATUS_WORDS: dict[str, str] = {
     Status.INCORRECT: "gave a wrong result",
     Status.UNSUPPORTED: "is not supported here",
@@ -52,7 +53,7 @@ def interval_words(case: Case) -> str:
 
 def error_words(error: float) -> str:
     """With a true minus sign, since a line may break at a hyphen."""
-    return f"{error:.0e}".replace("e-0", "e-").replace("-", "−")
+    return significant(error) if error >= LARGE_ERROR else f"{error:.0e}".replace("e-0", "e-").replace("-", "−")
 
 
 def failure_words(case: Case) -> str:

@@ -2,7 +2,8 @@
 
 import io
 import logging
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from reportgen.book.blocks import Book
@@ -12,6 +13,7 @@ from reportgen.render import plots
 from reportgen.render.canvas import Spec
 from reportgen.render.entry import PDF
 from reportgen.render.export import static_figures
+from reportgen.render.fitting import fitted
 from reportgen.render.fonts import PRINT_FACES, SANS, TEXT_FACES, data_url, wrap
 from reportgen.render.links import PrintLinks, print_id
 from reportgen.render.pages import BLOCK_TOOLS
@@ -37,21 +39,27 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
     """By path in the book's folder."""
     if problem := pdf_problem():
         raise IncompleteError(problem, INSTALL_PANGO)
-    specs = print_specs(book)
-    svgs = iter(static_figures([spec for parts in specs.values() for spec in parts]))
-    drawings = {name: [next(svgs) for _ in parts] for name, parts in specs.items()}
+    printer = _Printer(templates)
     context = BLOCK_TOOLS | {
         "book": book,
         "on_paper": True,
         "on_sheet": False,
         "anchor": print_id,
-        "images": {
-            name: [data_url("image/svg+xml", svg.encode()) for svg in parts] for name, parts in drawings.items()
-        },
+        "url": PrintLinks(book),
+        "most_entries": _PRINT_ENTRIES,
+    }
+
+    def trial(part: Book, blanks: dict[str, list[str]]) -> list[Any]:
+        return printer.pages("book.html", **context | {"book": part, "images": blanks, "url": PrintLinks(part)})
+
+    specs = fitted(book, print_specs(book), trial)
+    svgs = iter(static_figures([spec for parts in specs.values() for spec in parts]))
+    drawings = {name: [next(svgs) for _ in parts] for name, parts in specs.items()}
+    context["images"] = {
+        name: [data_url("image/svg+xml", svg.encode()) for svg in parts] for name, parts in drawings.items()
     }
     log.info("writing the PDF")
-    printer = _Printer(templates)
-    files = {PDF: printer.print("book.html", url=PrintLinks(book), most_entries=_PRINT_ENTRIES, **context)}
+    files = {PDF: printer.print("book.html", **context)}
     for figure, _ in _figures(book):
         if isinstance(figure, Roofline):
             alone = context | {"figure": figure, "url": lambda target: "", "most_entries": len(figure.entries)}
@@ -98,11 +106,20 @@ class _Printer:
         )
 
     def print(self, name: str, **context: Any) -> bytes:
+        with self._document(name, context) as document:
+            return bytes(document.write_pdf(stylesheets=[self._style], font_config=self._fonts))
+
+    def pages(self, name: str, **context: Any) -> list[Any]:
+        with self._document(name, context) as document:
+            return list(document.render(stylesheets=[self._style], font_config=self._fonts).pages)
+
+    @contextmanager
+    def _document(self, name: str, context: dict[str, Any]) -> Iterator[Any]:
         from weasyprint import HTML
 
         document = HTML(string=self._templates.render(name, **context), **self._source)
         try:
-            return bytes(document.write_pdf(stylesheets=[self._style], font_config=self._fonts))
+            yield document
         except Exception as error:  # it fails in many ways on CSS that it lacks, and the site need not go down with it
             fix = "Simplify the style sheet if it is your own, or upgrade WeasyPrint."
             raise IncompleteError(f"WeasyPrint failed on {name}: {error!r}", fix) from error

@@ -13,7 +13,7 @@ from reportgen.render.roofline import draw_roofline, points_of, roofs_of
 
 PRINT_WIDTH = 688  # CSS pixels: A4 less its margins
 PRINT_CATEGORIES = 120
-_PRINT_ROWS_AT_ONCE = 12
+_PRINT_BARS_AT_ONCE = 290  # pixels: what cannot break leaves as much of a page empty
 # The page takes the widest of these that fits and stretches it, which can only give the labels more room.
 _SITE_SIZES = (Size(320, 300, 11), Size(450, 320), Size(620, 380), Size(860, 420))
 _SITE_ROOFLINE_HEIGHTS = (380, 380, 440, 520)
@@ -49,14 +49,15 @@ def for_site(figure: Figure) -> Spec:
     return {"traces": list(map(json.loads, traces)), "variants": variants, "keepShape": roofline, "themed": THEMED}
 
 
-def for_print(figure: Figure, half: bool) -> list[Spec]:
+def for_print(figure: Figure, half: bool, height: int | None = None) -> list[Spec]:
     """One drawing, or several for a long list of bars, so that it can run over a page."""
-    height = 420 if isinstance(figure, Roofline) else 200 if figure.small else 240
+    height = height or (420 if isinstance(figure, Roofline) else 200 if figure.small else 230)
     size = Size(PRINT_WIDTH // 2 - 8 if half else PRINT_WIDTH, height, font=10 if half else 11)
     if not isinstance(figure, Bars):
         return [draw(figure, size)]
     count = min(len(categories(figure)), PRINT_CATEGORIES)
-    parts = -(-count // _PRINT_ROWS_AT_ONCE)
+    whole = draw_bars(figure, size, slice(0, count))["layout"]["height"]
+    parts = min(-(-whole // _PRINT_BARS_AT_ONCE), count)
     return [draw_bars(figure, size, slice(count * n // parts, count * (n + 1) // parts)) for n in range(parts)]
 
 

@@ -28,7 +28,7 @@ def printable(text: str) -> str:
 
 def _breakable(text: str) -> str:
     """Lets a name wrap at its separators. A very long one may as well wrap anywhere, which is quicker to lay out."""
-    return text if len(text) > 150 else Markup("<wbr>").join(re.split(r"(?<=[,/])(?=\S)", text))
+    return text if len(text) > 150 else Markup("<wbr>").join(re.split(r"(?<=[,/_])(?=\S)", text))
 
 
 class Templates:

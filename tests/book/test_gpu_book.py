@@ -31,9 +31,13 @@ def timed_in_rounds(times):
 def test_a_chapter_is_there_only_with_something_to_show(book):
     names = "index roofline impls fusion collectives correctness telemetry operators method"
     assert [chapter.name for chapter in book.chapters] == names.split()
-    assert [
-        each.name for each in make_book(nightly()).chapters
-    ] == ["index", "roofline", "correctness", "operators", "method"]
+    assert [each.name for each in make_book(nightly()).chapters] == [
+        "index",
+        "roofline",
+        "correctness",
+        "operators",
+        "method",
+    ]
 
 
 def test_a_speedup_has_the_t_interval_of_its_rounds_log_ratios():
@@ -75,7 +79,7 @@ def test_the_matrix_names_each_outcome_and_the_largest_error(book):
 def test_one_failure_outweighs_the_passes_in_its_cell():
     cases = [case(), case(mode="backward", status="crashed"), case(params={"n": 1}, status="unsupported")]
     cell = rows_of(make_book(result_set(cases)), "errors-eager")[0]["float32"]
-    assert (cell.text, cell.note) == ("crashed", "1 crashed, 1 passed, 1 unsupported")
+    assert (cell.text, cell.note) == ("crashed", "1 of 3")
 
 
 def test_unsupported_cases_are_grouped_by_their_reason():
@@ -154,6 +158,8 @@ def test_the_legend_names_the_kernels_that_a_case_launched(book):
 
 @pytest.mark.parametrize(("affected", "first"), [(2, False), (9, True)])
 def test_a_warning_comes_before_the_findings_only_if_it_touches_most_cases(affected, first):
-    summary = make_book(nightly(warnings=[f"the machine was busy during {affected} of 10 cases"])).chapters[0]
+    cases = [case(params={"n": n}, warnings="it waited" if n < affected else None) for n in range(10)]
+    summary = make_book(result_set(cases, warnings=["the machine was busy"])).chapters[0]
     text = prose(summary.blocks[: summary.blocks.index(Heading("Findings", "findings"))])
-    assert ("was busy" in text, "was busy" in prose(summary)) == (first, True)
+    assert (f"{affected} of 10 cases" in text) == first
+    assert f"{affected} of 10 cases" in prose(summary) and "was busy" in prose(summary).removeprefix(text)

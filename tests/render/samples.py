@@ -59,6 +59,7 @@ def wide_table(count: int, name: str = "cases") -> Table:
         Column("Bound by"),
         Column("Check"),
         Column("Screenonly", in_print=False),
+        Column("Csvonly", Unit.NUMBER, csv_only=True),
     )
     names = [*AWKWARD, *(f"conv2d/eager/bfloat16/forward/batch=8,channels=64,size={n}" for n in range(8, count))]
     rows = (
@@ -69,6 +70,7 @@ def wide_table(count: int, name: str = "cases") -> Table:
                 *(0.0123, 1.23e-4, 1.23e-4, float("nan"), 8130.0, 1.23e11, 4.56e10, n % 120, "vector float32"),
                 Cell("ok", tone="good", link="index.html"),
                 "x",
+                0.25,
             ),
             anchor=f"case-{n}",
             note="Above its roof." if n == 1 else "",

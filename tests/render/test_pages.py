@@ -65,6 +65,7 @@ def test_the_csv_holds_every_row_in_si_units_and_is_inert(visit):
     assert [row["Case"] for row in rows[4:7]] == ["a|b", "'=1+1", "注意力"]
     assert float(rows[0]["Time (s)"]) == pytest.approx(0.045)
     assert (rows[1]["Compute (FLOP/s)"], rows[1]["Device (s)"]) == ("123000000000", "")
+    assert rows[449]["Csvonly"] == "0.25" and page.get_by_text("Csvonly").count() == 0
     assert rows[1]["Note"] == "Above its roof."
     assert rows[0]["Time: note"] == rows[449]["Time: note"] == "118 µs – 131 µs"
 

@@ -13,13 +13,13 @@ import psutil
 import pypdf
 import pytest
 
-from reportgen.book.blocks import Chapter, Text
+from reportgen.book.blocks import Bullets, Chapter, Text
 from reportgen.errors import IncompleteError
 from reportgen.render.browser import find_browser
 from reportgen.render.export import static_figures
 from reportgen.render.pdf import print_specs
 from reportgen.render.writer import write_book
-from tests.render.samples import AWKWARD, LONG_NAMES, full_book, results_of, small_book
+from tests.render.samples import AWKWARD, LONG_NAMES, full_book, results_of, roofline, small_book
 
 
 @pytest.fixture(scope="module")
@@ -60,12 +60,29 @@ def test_figures_are_vectors_with_names_as_typed(pdf, texts):
     assert [name for name in AWKWARD if squeezed(name) not in by_name] == []
 
 
-def test_nothing_is_clipped_and_no_page_is_half_empty(site):
+def test_nothing_is_clipped_and_no_page_is_a_third_empty(site):
     with pdfplumber.open(site / "books/v1.0/book.pdf") as document:
         for page in document.pages[1:]:
             assert min(char["x0"] for char in page.chars) > 38 and max(char["x1"] for char in page.chars) < 557
             lowest = max(char["bottom"] for char in page.chars if char["bottom"] < page.height - 48)
-            assert lowest > page.height * 0.55 or page is document.pages[-1]
+            assert lowest > page.height * 0.64 or page is document.pages[-1]
+
+
+def printed(tmp_path, *blocks):
+    book = replace(small_book("v1"), chapters=(Chapter("index", "Summary", blocks),))
+    write_book(book, results_of(book), tmp_path / "site")
+    return [page.extract_text() for page in pypdf.PdfReader(tmp_path / "site/books/v1/book.pdf").pages]
+
+
+def test_a_roofline_is_drawn_lower_rather_than_leave_its_page_empty(tmp_path):
+    # These lines leave about 350 pixels, and a whole roofline takes 420.
+    pages = printed(tmp_path, *[Text("A line.")] * 16, roofline())
+    assert "DRAM:50.8GB/s" in squeezed(pages[1])
+
+
+def test_bullets_run_over_pages(tmp_path):
+    """WeasyPrint fails on some ways to style a bullet."""
+    assert "finding 199" in printed(tmp_path, Bullets(tuple(f"finding {n}" for n in range(200))))[-1]
 
 
 def test_a_roofline_and_its_whole_legend_are_saved_alone(site):
