@@ -19,6 +19,11 @@ benchmarks:
     when: gpu
     impl: [eager, triton]
     dtype: bfloat16
+  # Energy needs seconds of steady, warm work.
+  - op: mm
+    when: gpu
+    dtype: bfloat16
+    measure: {cache: warm, seconds: 2, rounds: 3}
 
   # From the nearest cache out to main memory.
   - op: [add, memcpy]

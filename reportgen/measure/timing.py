@@ -93,6 +93,6 @@ def drift(rounds: Sequence[Sequence[float]]) -> float | None:
         (samples[: len(samples) // 3], samples[-(len(samples) // 3) :]) for samples in rounds if len(samples) >= 9
     ]
     ratios = [median(late) / median(early) for early, late in thirds if median(early) > 0]
-    if ratios and (min(ratios) > 1.1 or max(ratios) < 1 / 1.1):
+    if len(ratios) > 1 and (min(ratios) > 1.1 or max(ratios) < 1 / 1.1):
         return median(ratios)
     return None

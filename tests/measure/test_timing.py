@@ -70,7 +70,7 @@ def test_drift_needs_every_round_to_move_the_same_way():
     assert drift([rising, rising]) == 2
     assert drift([rising, flat]) is None
     assert drift([rising, rising[::-1]]) is None
-    assert drift([[1, 2]]) is None
+    assert drift([rising]) is None
 
 
 def test_summary_by_hand():

@@ -67,3 +67,29 @@ def test_dropout_is_checked_by_its_distribution(x, cheat, complaint):
 def test_rand_like_is_checked_by_its_distribution(x, cheat, complaint):
     assert chance.check_four_uniforms(sum(torch.rand_like(x) for _ in range(4)), x) is None
     assert complaint in chance.check_four_uniforms(cheat(x), x)
+
+
+def test_torchs_narrow_sums_pass_with_a_warning_and_excuse_no_one_else(tmp_path):
+    plugin = """
+    import torch
+    from reportgen import Operator
+
+    def in_order(x):
+        total = torch.zeros_like(x[0])
+        for row in x:
+            total = total.add_(row)
+        return total
+
+    columns = Operator("columns", lambda make, rows: (make(rows, 64),), in_order)
+    columns.impl("wide")(lambda x: x.sum(0))
+    columns.impl("half_the_rows")(lambda x: x[::2].sum(0))
+    exact = Operator("exact", lambda make, rows: (make(rows, 64),), lambda x: x.sum(0))
+    exact.impl("narrow")(in_order)
+    """
+    benchmarks = """
+    - {op: columns, impl: [eager, wide, half_the_rows], dtype: bfloat16, params: {rows: 1500}}
+    - {op: exact, impl: narrow, dtype: bfloat16, params: {rows: 1500}}
+    """
+    cases = reportgen.run(write_suite(tmp_path, benchmarks, plugin), output=tmp_path, rounds=1).cases
+    assert list(cases.status) == ["ok", "ok", "incorrect", "incorrect"]
+    assert ["torch's own" in str(warnings) for warnings in cases.warnings[:2]] == [True, False]

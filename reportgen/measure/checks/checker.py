@@ -85,10 +85,12 @@ class Checker:
             own = self._own_tolerance()
             tolerance = self._tolerance(tensor) if own is None else own
             runs = functools.partial(_values_of, name, functools.partial(rounded_runs, tolerance))
-            agreement = compare(name, tensor, expected, tolerance, runs if own is None else None)
+            agreement = compare(name, tensor, expected, tolerance, runs if own is None else None, models.get(name))
             self.max_error = max(self.max_error or 0.0, agreement.error)
             if agreement.weak:
                 self._warn(f"rounding in {self._subject.case.dtype} is as large as the result, so its check is weak")
+            elif agreement.as_torch:
+                self._warn(f"{name} is outside the usual tolerance, but no further than torch's own in this dtype")
         self.checked = precision.describe(self._subject)
 
     def _golden(self) -> tuple[Precision, Outcome] | None:

@@ -9,6 +9,7 @@ import torch
 # About twice the spacing of the 16-bit and 8-bit types. Wider types get room for fast transcendental functions.
 _RELATIVE = {"float64": 1e-12, "float32": 1e-5, "tf32": 4e-3, "float16": 2e-3, "bfloat16": 1.6e-2}
 _FLOAT8 = 0.25
+_NARROW_SUM_ERROR = 0.2  # of the output's root mean square: beyond this, torch's own result is no yardstick
 
 
 class Incorrect(Exception):
@@ -19,6 +20,7 @@ class Incorrect(Exception):
 class Agreement:
     error: float  # the largest, relative to the true value's size plus the output's root mean square
     weak: bool = False  # rounding alone could hide a wrong answer
+    as_torch: bool = False  # outside the tolerance, but no worse than torch's own result in this dtype
 
 
 def relative_tolerance(dtype: str, terms: float) -> float:
@@ -43,11 +45,13 @@ def compare(
     golden: torch.Tensor,
     tolerance: float,
     rounded_runs: Callable[[], Sequence[torch.Tensor]] | None = None,
+    native: object = None,
 ) -> Agreement:
     """Integers and booleans are exact. A float may be off by `tolerance` × (its size + the output's root mean square).
 
     Where the computation cancels, honest rounding exceeds that. So before an output is called wrong, `rounded_runs`
-    (the reference with rounding errors put in) are asked how far rounding alone moves it.
+    (the reference with rounding errors put in) are asked how far rounding alone moves it. And since some of torch's
+    kernels add up in 16 bits, an output may be about as far off as `native`, the reference's own in that dtype.
     """
     if not (actual.is_floating_point() or actual.is_complex()):
         values = _dense(actual).to(golden.device)
@@ -65,15 +69,19 @@ def compare(
     error, size = (values - truth).abs_(), magnitude.add_(scale)
     # Below the normal range, a float keeps absolute precision only.
     allowed = (size * tolerance).add_(limits.smallest_normal * limits.eps if tolerance else 0)
-    weak = False
+    typical, as_torch = 0.0, False
     if rounded_runs is not None and (error > allowed).any():
         moves = [(_real(run).double() - truth).abs_().nan_to_num_(0, 0, 0) for run in rounded_runs()]
         if moves:
             typical = sum(float(move.mean()) for move in moves) / len(moves)
             allowed = torch.maximum(allowed, 3 * torch.stack(moves).amax(0) + 8 * typical)
-            weak = 8 * typical > scale / 2
-    _refuse(name, error > allowed, values, truth, "are outside the tolerance", error - allowed)
-    return Agreement(float((error / size).max() if scale else error.max()), weak)
+        if isinstance(native, torch.Tensor) and native.shape == actual.shape and (error > allowed).any():
+            own = (_real(native).to(truth) - truth).abs_().nan_to_num_(0, 0, 0)
+            plausible = max(4 * typical, _NARROW_SUM_ERROR * scale if actual.itemsize <= 2 else 0)
+            as_torch = bool(own.mean() <= plausible and error.mean() <= 2 * own.mean() and error.max() <= 3 * own.max())
+    if not as_torch:
+        _refuse(name, error > allowed, values, truth, "are outside the tolerance", error - allowed)
+    return Agreement(float((error / size).max() if scale else error.max()), 8 * typical > scale / 2, as_torch)
 
 
 def same_bits(first: torch.Tensor, second: torch.Tensor) -> bool:

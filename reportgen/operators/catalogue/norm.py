@@ -36,7 +36,8 @@ def _group_inputs(make: Make, batch: int, channels: int, size: int, groups: int 
 
 
 def _native_group_norm(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, groups: int) -> tuple[Any, ...]:
-    output, mean, inverse_deviation = torch.native_group_norm(x, weight, bias, *x.shape, groups, EPSILON)
+    batch, channels, size = x.shape
+    output, mean, inverse_deviation = torch.native_group_norm(x, weight, bias, batch, channels, size, groups, EPSILON)
     return output, mean.detach(), inverse_deviation.detach()
 
 

@@ -1,6 +1,5 @@
 """Reductions over each row of a matrix."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,10 +21,10 @@ def _own_range_each_row(make: Make, rows: int, width: int) -> tuple[torch.Tensor
     return (make(rows, width) + make(rows, 1),)
 
 
-def _near_one(make: Make, rows: int, width: int) -> tuple[torch.Tensor]:
-    """A product that neither overflows nor vanishes, with signs that every factor matters to."""
-    sizes = make(rows, width, dtype=torch.float32).div_(math.sqrt(width)).exp_()
-    return (sizes.where(make(rows, width, dtype=torch.bool), -sizes).to(make.dtype),)
+def _mostly_signs(make: Make, rows: int, width: int) -> tuple[torch.Tensor]:
+    """Every factor matters to the product, which neither overflows nor vanishes, and is seldom rounded."""
+    sizes = make(rows, width, low=0.5, high=1.75).where(make(rows, width, dtype=torch.int32, low=0, high=width) < 4, 1)
+    return (sizes.where(make(rows, width, dtype=torch.bool), -sizes),)
 
 
 def _one_zero_in_some_rows(make: Make, rows: int, width: int) -> tuple[torch.Tensor]:
@@ -73,7 +72,7 @@ OPERATORS = [
     _reduction("max", NUMBERS, _own_range_each_row, lambda x: x.itemsize + streams.INDEX_BYTES, tolerance=0),
     _reduction("mean", FLOATS, _uniform),
     _reduction("min", NUMBERS, _own_range_each_row, lambda x: x.itemsize + streams.INDEX_BYTES, tolerance=0),
-    _reduction("prod", FLOATS, _near_one),
+    _reduction("prod", FLOATS, _mostly_signs),
     _reduction("sum", NUMBERS, _uniform, lambda x: x.itemsize if x.is_floating_point() else 8),
     _softmax("softmax"),
     _softmax("log_softmax"),
