@@ -107,7 +107,7 @@ def _tables(chains: list[Contest]) -> Iterator[Table]:
         table = Table(
             name=f"fusion-chains{suffix}",
             title="Every chain" + f", under {' and '.join(impls)}" * bool(suffix),
-            caption="Where the conventions count no bytes, as in some backward passes, there is no bandwidth.",
+            caption="The conventions have no count for a backward pass alone, so that has no bandwidth.",
             columns=tuple(columns),
             rows=tuple(_row(chain, impls) for chain in rows),
             print_rows=PRINTED_ROWS,
