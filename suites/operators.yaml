@@ -9,6 +9,8 @@ benchmarks:
     mode: [forward, backward]
   - op: [pointwise, reduction, matmul, movement]
     dtype: [int32, int16, int8, bool, float8]
+  - op: fusion
+    mode: forward_backward
   - op: attention
     dtype: [float32, bfloat16]
     mode: [forward, backward]

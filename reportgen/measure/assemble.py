@@ -174,7 +174,7 @@ def _doubts(plan: Plan, passes: Sequence[Record]) -> list[str]:
     ]
     if moved:
         doubts.append(
-            f"The machine was not steady: these roofs moved by over {_UNSTEADY_ROOF - 1:.0%} between the start and the "
-            f"end of the run, and the higher reading is used: {', '.join(moved)}."
+            f"The machine was not steady: these roofs moved by over {_UNSTEADY_ROOF - 1:.0%} during the run, and the "
+            f"highest reading is used: {', '.join(moved)}."
         )
     return list(dict.fromkeys(doubts))

@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Iterator
+from itertools import takewhile
 
 from reportgen.measure.crew import Crew, crew_of
 from reportgen.measure.journal import Journal, Record
@@ -12,6 +13,7 @@ from reportgen.measure.progress import Forecast, Reporter
 from reportgen.results.words import Status
 from reportgen.suite.cases import Case, Settings
 
+_SECONDS_BETWEEN_ROOFS = 60  # in a long run, cases get more chances at a fast spell than two passes would give the roofs
 _PROFILER_TRIES = 3  # each failure costs a new worker
 
 
@@ -45,6 +47,8 @@ def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
 
     roofs(0)
     for number, cases in enumerate(rounds):
+        if plan.suite.roofline and _seconds_since_roofs(journal) > _SECONDS_BETWEEN_ROOFS:
+            journal.append(_measure_roofs(plan, pool, 2 + number))
         with crew_of(pool) as crew:
             for case in (case for case in cases if case.case_id not in ended):
                 report(forecast.now(f"round {number + 1}/{len(rounds)}  {case.case_id}"))
@@ -103,6 +107,11 @@ def _traces(pool: Pool, cases: list[Case]) -> Iterator[Record]:
                 failures.append(failure.message)
                 crew.dismiss()
             yield record | {"traced": case.case_id, "elapsed": time.monotonic() - start}
+
+
+def _seconds_since_roofs(journal: Journal) -> float:
+    since = takewhile(lambda record: "roof_pass" not in record, reversed(journal.records))
+    return float(sum(record["elapsed"] for record in since))
 
 
 def _roof_passes(plan: Plan, journal: Journal) -> set[int]:
