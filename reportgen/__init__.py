@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "build": "api.building",
     "check": "api.inspecting",
+    "compare": "api.comparing",
+    "gate": "api.gating",
     "doctor": "api.diagnosing",
     "init": "api.starting",
     "list_operators": "api.inspecting",

@@ -1,12 +1,17 @@
 """Running git."""
 
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
 
+from reportgen.errors import InputError
 
-def ask_git(folder: Path, *arguments: str) -> str | None:
-    """git's answer, or None where there is no git, no repository or no answer."""
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+def run_git(folder: Path, *arguments: str) -> str:
+    """git's answer. Raises InputError with git's own words."""
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", str(folder), *arguments],
@@ -14,10 +19,22 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
             text=True,
             errors="replace",
             stdin=subprocess.DEVNULL,
+            # In a git hook these name the user's own repository and index, whatever folder is asked about.
+            env={name: value for name, value in os.environ.items() if name not in _OF_A_HOOK},
         )
-    except OSError:
+    except OSError as error:
+        raise InputError(f"cannot run git: {error.strerror}", "Install git.") from error
+    if done.returncode:
+        raise InputError(f"git failed in {folder}: {done.stderr.strip()}")
+    return done.stdout.strip()
+
+
+def ask_git(folder: Path, *arguments: str) -> str | None:
+    """None where there is no git, no repository or no answer."""
+    try:
+        return run_git(folder, *arguments)
+    except InputError:
         return None
-    return done.stdout.strip() if done.returncode == 0 else None
 
 
 def provenance(folder: Path) -> dict[str, Any]:

@@ -1,12 +1,17 @@
 """Arguments that several verbs take."""
 
+import os
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any, TypeVar
 
 from reportgen.errors import InputError
 from reportgen.files import shipped
+from reportgen.suite import values
 
+Value = TypeVar("Value")
 Place = str | Path
 Words = str | Iterable[str] | None
 
@@ -39,9 +44,34 @@ def suite_path(suite: Place | None) -> Path:
 
 
 def device_name(device: str | None) -> str | None:
-    from reportgen.suite.values import parse_device
+    return None if device is None else parsed(values.parse_device, device, "--device")
 
+
+def fraction(threshold: float | str | None) -> float | None:
+    return None if threshold is None else parsed(values.parse_threshold, threshold, "--threshold")
+
+
+def duration(seconds: float | str, flag: str) -> float:
+    return parsed(values.parse_duration, seconds, flag)
+
+
+def parsed(parser: Callable[[str], Value], value: object, flag: str) -> Value:
+    """A flag's value, read as a suite would read it."""
     try:
-        return None if device is None else parse_device(device)
-    except ValueError as error:
-        raise InputError(f"--device: {getattr(error, 'message', error)}", getattr(error, "fix", "")) from error
+        return parser(str(value))
+    except values.BadValueError as error:
+        raise InputError(f"{flag}: {error.message}", error.fix) from error
+
+
+def command_line(verb: str, suite: Place, flags: Mapping[str, Any]) -> str:
+    """How to do this again. It is published, so it names no folder outside the working one."""
+
+    def public(value: Any) -> str:
+        return Path(value).name if Path(str(value)).is_absolute() else str(value)
+
+    path = Path(os.path.relpath(suite))
+    if path.parts[:1] == ("..",):
+        path = Path(path.stem if Path(suite).parent == shipped("suites") else path.name)
+    given = [(name, item) for name, value in flags.items() for item in (value if isinstance(value, list) else [value])]
+    words = [word for name, value in given if value is not None for word in (f"--{name}", public(value))]
+    return shlex.join(["reportgen", verb, path.as_posix(), *words])

@@ -1,16 +1,12 @@
 """`run`: measure a suite into a result set."""
 
 import logging
-import os
-import shlex
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
-from reportgen.api.arguments import Place, Words, at_least_one, device_name, listed, suite_path
+from reportgen.api.arguments import Place, Words, at_least_one, command_line, device_name, listed, suite_path
 from reportgen.errors import IncompleteError, InputError
-from reportgen.files import shipped
 from reportgen.measure.assemble import assemble
 from reportgen.measure.journal import Busy, Journal
 from reportgen.measure.plan import Plan, make_plan, pool_for
@@ -57,7 +53,7 @@ def run(
             log.info("%s is already finished", manifest["label"])
             return store.open(manifest["label"])
         if manifest is None:
-            command = _command(loaded.path, device, listed(filter), rounds)
+            command = command_line("build", loaded.path, {"device": device, "filter": listed(filter), "rounds": rounds})
             manifest = plan.manifest(label or "", series or plan.series, timestamp(), command)
             manifest["suite_file"] = loaded.path.name
             journal = _new_journal(stack, store, manifest, overwrite)
@@ -115,14 +111,3 @@ def _new_journal(stack: ExitStack, store: Store, manifest: dict[str, Any], overw
         log.warning("starting %s again; --resume would have kept its finished work", label)
     journal.start(manifest | {"overwrite": overwrite})
     return journal
-
-
-def _command(suite: Path, device: str | None, filters: list[str], rounds: int | None) -> str:
-    """How to make this book again. It is published, so it names no folder outside the working one."""
-    path = Path(os.path.relpath(suite))
-    if path.parts[0] == "..":
-        path = Path(suite.stem if suite.parent == shipped("suites") else suite.name)
-    words = ["reportgen", "build", path.as_posix()]
-    words += ["--device", device] if device else []
-    words += [word for pattern in filters for word in ("--filter", pattern)]
-    return shlex.join(words + (["--rounds", str(rounds)] if rounds else []))

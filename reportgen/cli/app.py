@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from reportgen.cli import looking, measuring
+from reportgen.cli import comparing, looking, measuring
 from reportgen.version import __version__
 
 # Plain help: loading rich would double the time that `--help` takes.
@@ -35,7 +35,16 @@ def _main(
     """
 
 
-for command in (measuring.build, measuring.run, measuring.render, looking.show, looking.init, looking.check):
+for command in (
+    measuring.build,
+    measuring.run,
+    measuring.render,
+    looking.show,
+    comparing.compare,
+    comparing.gate,
+    looking.init,
+    looking.check,
+):
     app.command()(command)
 app.command("list")(looking.list_operators)
 app.command()(looking.doctor)

@@ -143,10 +143,11 @@ def _sample_rows(visits: Iterable[Record]) -> list[Record]:
             "calls": taken["calls"],
             "seconds": seconds,
             "throttled": throttled,
+            "slice": number if visit.get("sliced") else None,
         }
         for visit in visits
         for clock, taken in visit["samples"].items()
-        for seconds, throttled in zip_longest(taken["seconds"], taken.get("throttled", ()))
+        for number, (seconds, throttled) in enumerate(zip_longest(taken["seconds"], taken.get("throttled", ())))
     ]
 
 

@@ -1,9 +1,11 @@
 """The workers of one round. They are replaced after any failure, so that a case never inherits another's damage."""
 
+import os
 import select
+import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from reportgen.measure.processes.channel import Message
@@ -21,8 +23,10 @@ class Crew:
         self._pool = pool
         self._worker: Worker | None = None
         self._ranks: list[Worker] = []
+        self._capturing = False
 
     def open(self, case: Case, first: bool) -> Message:
+        self._capturing = case.settings.cuda_graph
         if case.ranks is not None:
             self._start_ranks(case.ranks)
         elif self._worker is None or not self._worker.alive:
@@ -43,6 +47,19 @@ class Crew:
             self._end_ranks()
         return answer
 
+    @contextmanager
+    def awake(self) -> Iterator[None]:
+        """Outside this block the workers are stopped: torch's threads spin when idle, and would slow another crew."""
+        self._signal(signal.SIGCONT)
+        yield
+        self._signal(signal.SIGSTOP)
+
+    def _signal(self, number: int) -> None:
+        for worker in filter(None, [self._worker, *self._ranks]):
+            if worker.alive:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(worker.pid, number)
+
     def dismiss(self) -> None:
         self._end_ranks()
         if self._worker is not None:
@@ -53,7 +70,8 @@ class Crew:
         try:
             return self._worker.ask(request, **arguments)
         except Failure as failure:
-            if failure.status != Status.UNSUPPORTED:
+            # A capture that failed leaves torch's allocator and generator in the middle of it.
+            if failure.status != Status.UNSUPPORTED or self._capturing:
                 self._worker.end()
             raise
 

@@ -73,6 +73,17 @@ def caches(cpus: list[int], root: Path = _CPUS) -> list[Cache]:
     return [Cache(f"L{level}", sum(size for key, size in instances.items() if key[0] == level)) for level in levels]
 
 
+def move_to_first_cpu() -> None:
+    """Cores differ in speed from moment to moment, so both sides of a gate take their turns on the same one.
+
+    The thread is moved and not pinned, since threads that it starts would inherit the pin.
+    """
+    if hasattr(os, "sched_setaffinity"):
+        allowed = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(allowed)})
+        os.sched_setaffinity(0, allowed)
+
+
 def seconds_waited() -> float:
     """How long this process's threads have stood ready to run without a core. 0 where the system does not say."""
     fields = [(read_setting(path) or "0 0").split() for path in Path("/proc/self/task").glob("*/schedstat")]

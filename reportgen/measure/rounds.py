@@ -13,7 +13,9 @@ from reportgen.measure.progress import Forecast, Reporter
 from reportgen.results.words import Status
 from reportgen.suite.cases import Case, Settings
 
-_SECONDS_BETWEEN_ROOFS = 60  # in a long run, cases get more chances at a fast spell than two passes would give the roofs
+_SECONDS_BETWEEN_ROOFS = (
+    60  # in a long run, cases get more chances at a fast spell than two passes would give the roofs
+)
 _PROFILER_TRIES = 3  # each failure costs a new worker
 
 
@@ -42,13 +44,13 @@ def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
     def roofs(number: int) -> None:
         if number in passes:
             report(forecast.now("roofs"))
-            journal.append(record := _measure_roofs(plan, pool, number))
+            journal.append(record := measure_roofs(plan, pool, number))
             forecast.finished("roofs", record["elapsed"])
 
     roofs(0)
     for number, cases in enumerate(rounds):
         if plan.suite.roofline and _seconds_since_roofs(journal) > _SECONDS_BETWEEN_ROOFS:
-            journal.append(_measure_roofs(plan, pool, 2 + number))
+            journal.append(measure_roofs(plan, pool, 2 + number))
         with crew_of(pool) as crew:
             for case in (case for case in cases if case.case_id not in ended):
                 report(forecast.now(f"round {number + 1}/{len(rounds)}  {case.case_id}"))
@@ -63,7 +65,7 @@ def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
         start, skipped = time.monotonic(), ended | {record.get("traced") for record in journal.records}
         untraced = [case for case in plan.cases if case.case_id not in skipped and case.ranks is None]
         report(forecast.now("kernels"))
-        for record in _traces(pool, untraced):
+        for record in traces(pool, untraced):
             journal.append(record)
         forecast.finished("kernels", time.monotonic() - start)
     report(forecast.now("done"))
@@ -85,12 +87,10 @@ def _visit(crew: Crew, case: Case, number: int) -> Record:
         record["once_only"] = 0.8 * (time.monotonic() - start - timing) if number == 0 else 0
     except Failure as failure:
         record |= {"status": failure.status, "message": failure.message}
-        if case.settings.cuda_graph:
-            crew.dismiss()  # a capture that failed leaves torch's allocator and generator in the middle of it
     return record | {"elapsed": time.monotonic() - start}
 
 
-def _traces(pool: Pool, cases: list[Case]) -> Iterator[Record]:
+def traces(pool: Pool, cases: list[Case]) -> Iterator[Record]:
     """In workers that time nothing, so that whatever the profiler does to them costs only the kernels' names."""
     failures: list[str] = []  # since the last success
     with crew_of(pool) as crew:
@@ -122,7 +122,7 @@ def _roof_passes(plan: Plan, journal: Journal) -> set[int]:
     return wanted - {record.get("roof_pass") for record in journal.records}
 
 
-def _measure_roofs(plan: Plan, pool: Pool, number: int) -> Record:
+def measure_roofs(plan: Plan, pool: Pool, number: int) -> Record:
     assert plan.suite.roofline is not None
     start = time.monotonic()
     # A suite that asks for quick cases gets quick roofs.

@@ -14,7 +14,7 @@ from reportgen.measure.checks.compare import Incorrect
 from reportgen.measure.compiling import Compiled
 from reportgen.measure.devices.base import Device, Row
 from reportgen.measure.devices.telemetry import ENERGY_SECONDS, Watch, energy_per_call
-from reportgen.measure.host import seconds_waited
+from reportgen.measure.host import move_to_first_cpu, seconds_waited
 from reportgen.measure.impls import check_defined, choose_impl
 from reportgen.measure.ranks import Rank
 from reportgen.measure.replay import Replay
@@ -28,6 +28,7 @@ from reportgen.suite.cases import Case
 
 _OWN_STEP_SECONDS = 120.0  # a tight timeout is meant for the impl, not for making inputs or the golden result
 _PULSE_SECONDS = 0.25
+_LONG_BATCH = 0.1  # refilling the caches is a negligible part of a batch as long as this
 
 
 class Visit:
@@ -113,6 +114,21 @@ class Visit:
                 telemetry += watch.readings
         waited = (seconds_waited() - waited) / (time.monotonic() - start)
         return {"samples": samples, "waited": waited, "telemetry": telemetry, "energy_joules": self._energy(seconds)}
+
+    def slice(self) -> Row:
+        """One turn of a gate: one sample by each clock, after a batch that refills what the other side evicted."""
+        self._begin("timing")
+        if self._rank is None:
+            move_to_first_cpu()
+        start, waited = time.monotonic(), seconds_waited()
+        samples = {}
+        for name, (clock, calls) in self._clocks.items():
+            seconds = clock.batch(calls)
+            samples[name] = {
+                "calls": calls,
+                "seconds": (clock.batch(calls) if seconds < _LONG_BATCH else seconds) / calls,
+            }
+        return {"samples": samples, "waited": (seconds_waited() - waited) / (time.monotonic() - start)}
 
     def trace(self) -> Row:
         """In place of `warm` and `sample`, since a profiler that has once run slows the launches after it."""

@@ -14,6 +14,7 @@ from reportgen.errors import InputError
 from reportgen.measure.devices import open_device
 from reportgen.measure.faults import classify
 from reportgen.measure.interpreter import forbid_interpreter
+from reportgen.measure.own_tree import enter_tree
 from reportgen.measure.processes.channel import Channel, Message
 from reportgen.measure.ranks import Rank
 from reportgen.measure.state import reset_torch
@@ -68,6 +69,8 @@ class _Worker:
         self._rank = Rank(number, ranks, setup["meeting_place"], self._device) if "rank" in setup else None
         self._reset()
         announce("loading the plugins")
+        if tree := setup.get("tree"):
+            enter_tree(Path(tree["root"]), list(map(Path, tree["others"])), Path(tree["folder"]), Path(tree["scratch"]))
         self._operators = load_operators([Path(path) for path in setup["plugins"]])
         forbid_interpreter()
         self._visit: Visit | None = None
@@ -105,6 +108,10 @@ class _Worker:
     def sample(self, seconds: float) -> Message:
         assert self._visit is not None
         return self._visit.sample(seconds)
+
+    def slice(self) -> Message:
+        assert self._visit is not None
+        return self._visit.slice()
 
     def trace(self) -> Message:
         assert self._visit is not None

@@ -34,6 +34,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         (_WHOLE, "calls"),
         (_REAL, "seconds"),
         (_FLAG, "throttled"),
+        (_WHOLE, "slice"),
     ),
     "roofs": _columns((_TEXT, "kind name dtype"), (_REAL, "value capacity_bytes"), (_TEXT, "source method")),
     "sweep": _columns((_TEXT, "method"), (_REAL, "working_set_bytes value")),

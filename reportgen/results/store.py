@@ -3,12 +3,13 @@
 import itertools
 import logging
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, suggest
-from reportgen.files import locked, staged_folder
+from reportgen.files import locked, staged_folder, writing
 from reportgen.results.labels import LATEST, check_distinct, check_name
 from reportgen.results.manifest import MANIFEST, moment_of, read_manifest
 from reportgen.results.resultset import ResultSet
@@ -24,15 +25,18 @@ class Store:
     def labels(self) -> list[str]:
         return sorted(path.parent.name for path in self.root.glob(f"*/{MANIFEST}") if path.parent.name[0] != ".")
 
+    def folders(self) -> list[Path]:
+        return [self.root / label for label in self.labels()]
+
     def manifests(self) -> dict[str, dict[str, Any]]:
-        """By folder name, newest first by when they were measured. An unreadable one is passed over with a warning."""
-        found = {}
-        for label in self.labels():
-            try:
-                found[label] = read_manifest(self.root / label)
-            except InputError as error:
-                log.warning("skipped: %s", error.message)
-        return dict(sorted(found.items(), key=lambda item: (moment_of(item[1]["created"]), item[0]), reverse=True))
+        """By label, newest first."""
+        return {folder.name: manifest for folder, manifest in manifests_in(self.folders()).items()}
+
+    def check_writable(self) -> None:
+        """Before the measuring, whose results would otherwise be lost."""
+        with writing(self.output):
+            self.root.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.root).close()
 
     def check_free(self, label: str, overwrite: bool) -> None:
         check_distinct(check_name(label), self.labels())
@@ -67,7 +71,29 @@ class Store:
         for folder in (*labelled, Path(name), Path(name) / "data"):
             if os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
                 return ResultSet.read(folder)
+        if is_site(Path(name)) and (books := manifests_in(site_data(Path(name)))):
+            return ResultSet.read(next(iter(books)))
         raise InputError(
             f"no result set {str(name)!r}: it is neither a label in {self.root} nor a folder with a {MANIFEST}",
             suggest(str(name), self.labels()) or "Make one with `reportgen run SUITE`.",
         )
+
+
+def manifests_in(folders: Iterable[Path]) -> dict[Path, dict[str, Any]]:
+    """Newest first, by when they were measured. An unreadable one is passed over with a warning."""
+    found = {}
+    for folder in folders:
+        try:
+            found[folder] = read_manifest(folder)
+        except InputError as error:
+            log.warning("skipped: %s", error.message)
+    return dict(sorted(found.items(), key=lambda item: (moment_of(item[1]["created"]), item[1]["label"]), reverse=True))
+
+
+def is_site(folder: Path) -> bool:
+    return os.path.isfile(folder / "versions.json")  # noqa: PTH113
+
+
+def site_data(site: Path) -> list[Path]:
+    """The copies of result sets that a site's books hold."""
+    return sorted(path.parent for path in site.glob(f"books/[!.]*/data/{MANIFEST}"))

@@ -1,6 +1,7 @@
 """The run's side of its workers: start them, ask them, and tell how they ended."""
 
 import contextlib
+import copy
 import itertools
 import select
 import shutil
@@ -82,6 +83,16 @@ class Pool:
     def preload(self, steps: Sequence[str]) -> None:
         """Import each `module`, or call each `module:function`, once and not in every worker."""
         self._request({"preload": steps})
+
+    def sharing(self, plugins: Sequence[Path], tree: Message) -> "Pool":
+        """Workers of this same server, with other plugins and another tree of the user's code."""
+        self.preload([])  # so that both know the server to be ready
+        other = copy.copy(self)
+        other.setup = self.setup | {
+            "plugins": list(map(str, plugins)),
+            "tree": tree | {"scratch": str(self.new_file("side"))},
+        }
+        return other
 
     def new_file(self, suffix: str) -> Path:
         return self.scratch / f"{next(self._numbers)}.{suffix}"

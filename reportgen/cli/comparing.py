@@ -1,0 +1,110 @@
+"""The commands that compare: two stored result sets, or two versions now."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import reportgen
+from reportgen.cli import options as o
+from reportgen.cli.messages import progress_display
+from reportgen.errors import ExitCode, IncompleteError, InputError, suggest
+
+if TYPE_CHECKING:
+    from reportgen.analysis.comparison import Comparison
+
+
+class ReportFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    JUNIT = "junit"
+
+
+Format = Annotated[ReportFormat, Option(case_sensitive=False)]
+Threshold = Annotated[
+    str | None, Option(metavar="5%", help="The least change that counts, for cases with none of their own.")
+]
+FailOn = Annotated[
+    list[str] | None, Option(metavar="VERDICTS", help="Also exit 1 on these, such as inconclusive,removed.")
+]
+Across = Annotated[
+    str | None, Option(metavar="impl[=OLD:NEW]", help="Match cases that differ in their impl, or dtype.")
+]
+Book = Annotated[bool, Option("--book", help="Also write the comparison into the site, with a PDF.")]
+_SIDE, _PYTHON = "REF|DIR", "A Python or an environment's folder. Default: this one."
+
+
+def compare(
+    old: Annotated[str, Argument(metavar="OLD", help="A result set; latest is the newest other one of NEW's series.")],
+    new: Annotated[str, Argument(metavar="NEW", help="A result set.")],
+    output: o.Output = o.OUTPUT,
+    format: Format = ReportFormat.TABLE,
+    threshold: Threshold = None,
+    fail_on: FailOn = None,
+    across: Across = None,
+    book: Book = False,
+    no_pdf: o.NoPdf = False,
+) -> None:
+    """Compare two stored result sets."""
+    verdicts = _verdicts(fail_on)
+    comparison = reportgen.compare(old, new, output=output, threshold=threshold, across=across)
+    _report(comparison, format, verdicts, output if book else None, not no_pdf)
+
+
+def gate(
+    suite: Annotated[
+        str | None, Argument(metavar="[SUITE]", help="A path inside the new side. Default: suite.yaml.")
+    ] = None,
+    old: Annotated[str | None, Option(metavar=_SIDE, help="The version to compare against.")] = None,
+    new: Annotated[str | None, Option(metavar=_SIDE, help="Default: the working tree.")] = None,
+    old_python: Annotated[str | None, Option(metavar="PATH", help=_PYTHON)] = None,
+    new_python: Annotated[str | None, Option(metavar="PATH", help=_PYTHON)] = None,
+    setup: Annotated[str | None, Option(metavar="CMD", help="A shell command that builds a side, run in each.")] = None,
+    budget: Annotated[str, Option(metavar="TIME", help="The time for rounds after the first.")] = "2min",
+    filter: o.Filter = None,
+    device: o.Device = None,
+    output: o.Output = o.OUTPUT,
+    format: Format = ReportFormat.TABLE,
+    threshold: Threshold = None,
+    fail_on: FailOn = None,
+    across: Across = None,
+    book: Book = False,
+    no_pdf: o.NoPdf = False,
+) -> None:
+    """Measure two versions against each other, now."""
+    options = o.as_keywords(locals(), "format", "fail_on", "book", "pdf")
+    verdicts = _verdicts(fail_on)
+    with progress_display() as report:
+        comparison = reportgen.gate(**options, roofs=book, progress=report)
+    _report(comparison, format, verdicts, output if book else None, not no_pdf)
+
+
+def _verdicts(fail_on: list[str] | None) -> list[str]:
+    from reportgen.analysis.inference import Verdict
+    from reportgen.api.arguments import comma_listed
+
+    words = [word.lower() for word in comma_listed(fail_on)]
+    for word in words:
+        if word not in list(Verdict):
+            raise InputError(f"--fail-on: no verdict {word!r}", suggest(word, map(str, Verdict)))
+    return words
+
+
+def _report(comparison: "Comparison", format: str, fail_on: list[str], book_in: Path | None, pdf: bool) -> None:
+    """The report is printed before the book is tried, and a regression outranks a book that failed."""
+    from reportgen.api.comparing import write_comparison
+    from reportgen.cli.reports import print_comparison
+
+    print_comparison(comparison, format, fail_on)
+    code = comparison.exit_code(fail_on)
+    if book_in is not None:
+        try:
+            print(f"wrote {write_comparison(comparison, book_in, pdf) / 'index.html'}", file=sys.stderr)
+        except IncompleteError as error:
+            print(f"error: {error}", file=sys.stderr)
+            code = code or ExitCode.INCOMPLETE
+    raise Exit(code)

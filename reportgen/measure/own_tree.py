@@ -1,0 +1,67 @@
+"""Make a worker import the user's code from one side's tree, however that code is installed."""
+
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError
+
+
+def enter_tree(root: Path, others: Sequence[Path], folder: Path, extensions: Path) -> None:
+    """`others` are other copies of the tree, such as the checkout that an editable install points to."""
+    redirect = _Redirect(root, others)
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if isinstance(file, str) and name.partition(".")[0] != "reportgen" and redirect.counterpart(file):
+            raise InputError(
+                f"{name} is loaded from {file} before a side is chosen, so both sides would run the same copy",
+                "Install each side in an environment of its own, and name them with --old-python and --new-python.",
+            )
+    own = [str(path) for path in (root, root / "src") if others and path.is_dir()]
+    sys.path[:] = own + [str(redirect.counterpart(entry) or entry) for entry in sys.path]
+    sys.meta_path.insert(0, redirect)
+    sys.path_importer_cache.clear()
+    os.chdir(folder if folder.is_dir() else root)
+    # torch keeps built extensions by name alone.
+    os.environ["TORCH_EXTENSIONS_DIR"] = str(extensions)
+
+
+class _Redirect:
+    """An import that the usual finders would take from another copy is taken from the same place in this one."""
+
+    def __init__(self, root: Path, others: Sequence[Path]) -> None:
+        self._root = root
+        self._trees = sorted([root, *others], key=lambda tree: -len(tree.parts))  # one may lie inside another
+
+    def counterpart(self, location: str) -> Path | None:
+        path = Path(location).resolve()
+        tree = next((tree for tree in self._trees if path.is_relative_to(tree)), self._root)
+        # An environment is often kept inside the checkout, and is no part of it.
+        environments = [Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)]
+        installed = any(path.is_relative_to(prefix) and prefix.is_relative_to(tree) for prefix in environments)
+        if tree == self._root or installed or {"site-packages", "dist-packages"} & set(path.relative_to(tree).parts):
+            return None
+        return self._root / path.relative_to(tree) if Path(location).is_absolute() else None
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name.partition(".")[0] == "reportgen":
+            return None
+        finders = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if spec is None:
+            return None
+        if not spec.has_location:
+            if folders := spec.submodule_search_locations:  # a namespace package
+                spec.submodule_search_locations = [str(self.counterpart(folder) or folder) for folder in folders]
+            return spec
+        own = self.counterpart(str(spec.origin))
+        if own is None:
+            return spec
+        if not own.is_file():
+            message = f"No module named {name!r} in this side's tree; if it has to be built, give --setup"
+            raise ModuleNotFoundError(message, name=name)
+        return importlib.util.spec_from_file_location(name, own)
