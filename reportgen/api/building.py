@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from reportgen.api.arguments import Place, Words, at_least_one, comma_listed
+from reportgen.api.arguments import Place, Words, at_least_one, comma_listed, parsed
+from reportgen.api.baselines import checked_baseline
+from reportgen.api.loading import Results
 from reportgen.api.rendering import render
 from reportgen.api.running import run
 from reportgen.errors import InputError, ReportgenError
@@ -15,6 +17,7 @@ def build(
     suite: Place | None = None,
     *,
     output: Place = "output",
+    baseline: Results | None = None,
     pdf: bool = True,
     templates: Place | None = None,
     levels: Words = None,
@@ -23,9 +26,10 @@ def build(
 ) -> ResultSet:
     """Takes the options of both `run` and `render`; `filter` chooses the cases. The book is under `output`/site."""
     _check_before_measuring(templates, levels, top)
+    baseline = None if baseline is None else checked_baseline(baseline, output)
     results = run(suite, output=output, **run_options)
     try:
-        render(results, output=output, pdf=pdf, templates=templates, levels=levels, top=top)
+        render(results, output=output, baseline=baseline, pdf=pdf, templates=templates, levels=levels, top=top)
     except ReportgenError as error:
         error.fix += f"\nThe measurements are safe in {results.folder}; `reportgen render {results.label}` tries again."
         raise
@@ -37,7 +41,4 @@ def _check_before_measuring(templates: Place | None, levels: Words, top: int | N
     if templates is not None and not Path(templates).is_dir():
         raise InputError(f"--templates: no folder {templates}", "Name a folder that holds the templates to override.")
     for level in comma_listed(levels):
-        try:
-            parse_level(level)
-        except ValueError as error:
-            raise InputError(f"--levels: {getattr(error, 'message', error)}", getattr(error, "fix", "")) from error
+        parsed(parse_level, level, "--levels")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from reportgen.api.arguments import Place, Words, at_least_one, comma_listed, listed
+from reportgen.api.baselines import against_baseline
 from reportgen.api.loading import Results, load
 from reportgen.book.build import make_book
 from reportgen.render.writer import write_book
@@ -13,15 +14,22 @@ def render(
     results: Results = LATEST,
     *,
     output: Place = "output",
+    baseline: Results | None = None,
     pdf: bool = True,
     templates: Place | None = None,
     levels: Words = None,
     top: int | None = None,
     filter: Words = None,
 ) -> Path:
-    """Returns the book's folder. `levels`, `top` and `filter` choose what the rooflines show."""
+    """Returns the book's folder. `levels`, `top` and `filter` choose what the rooflines show.
+
+    `baseline` adds a chapter that compares the two.
+    """
     at_least_one(top, "--top")
     loaded = load(results, output)
-    book = make_book(loaded, levels=comma_listed(levels) or None, top=top, filters=listed(filter))
+    comparison = None if baseline is None else against_baseline(baseline, loaded, output)
+    book = make_book(
+        loaded, levels=comma_listed(levels) or None, top=top, filters=listed(filter), comparison=comparison
+    )
     folder = None if templates is None else Path(templates)
     return write_book(book, loaded, Path(output) / "site", pdf=pdf, templates=folder)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from reportgen.analysis.comparison import Comparison
 from reportgen.analysis.roofs import choose_levels, memory_name
 from reportgen.book import collectives, correctness, fusion, impls, method, operators, roofline, summary, telemetry
 from reportgen.book.blocks import Book, Chapter
+from reportgen.book.comparison import chapter as comparison_chapter
 from reportgen.book.source import Source, suite_choice
 from reportgen.errors import InputError
 from reportgen.results.resultset import ResultSet
@@ -13,6 +15,7 @@ from reportgen.results.words import MEMORY_LEVELS
 # In the book's order. Each gives None when it has nothing to show.
 CHAPTERS: list[Callable[[Source], Chapter | None]] = [
     summary.chapter,
+    comparison_chapter,
     roofline.chapter,
     impls.chapter,
     fusion.chapter,
@@ -25,13 +28,21 @@ CHAPTERS: list[Callable[[Source], Chapter | None]] = [
 
 
 def make_book(
-    results: ResultSet, *, levels: Sequence[str] | None = None, top: int | None = None, filters: Sequence[str] = ()
+    results: ResultSet,
+    *,
+    levels: Sequence[str] | None = None,
+    top: int | None = None,
+    filters: Sequence[str] = (),
+    comparison: Comparison | None = None,
 ) -> Book:
-    """`levels` chooses the rooflines' memory roofs. `top` and `filters` narrow their points."""
+    """`levels` chooses the rooflines' memory roofs. `top` and `filters` narrow their points.
+
+    `comparison`, whose new side is `results`, adds a chapter.
+    """
     if top is not None and top < 1:
         raise InputError(f"--top {top} would show nothing", "Give a number from 1 up.")
     chosen = choose_levels(levels or suite_choice(results, "levels") or MEMORY_LEVELS, memory_name(results))
-    source = Source(results, chosen, top, list(filters))
+    source = Source(results, chosen, top, list(filters), comparison)
     return Book(
         title=results.title,
         label=results.label,

@@ -66,6 +66,7 @@ class Bars(Figure):
     series: tuple[Series, ...]
     guides: tuple[Guide, ...] = ()
     dots: bool = False
+    lanes: bool = False  # each series of dots keeps to its own strip of the row, as bars do
 
 
 @dataclass(frozen=True)

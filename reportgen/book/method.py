@@ -32,6 +32,7 @@ def _reproduction(source: Source) -> Iterator[Block]:
     else:
         yield Text("This result set does not record the command that made it.")
     render = ["reportgen", "render", source.results.label]
+    render += ["--baseline", source.comparison.old.label] if source.comparison else []
     if len(source.levels) < len(MEMORY_LEVELS):
         render += ["--levels", ",".join(source.levels)]
     render += ["--top", str(source.top)] if source.top else []

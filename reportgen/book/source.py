@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from reportgen.analysis.comparison import Comparison
 from reportgen.analysis.numbers import amounts
 from reportgen.analysis.roofline import rate_cases
 from reportgen.analysis.roofs import Roofs, main_roofs, memory_name, roof_label
@@ -25,6 +26,7 @@ class Source:
     levels: list[str]  # the memory roofs to draw, by their stored names
     top: int | None
     filters: list[str]
+    comparison: Comparison | None = None  # with a baseline
 
     @cached_property
     def roofs(self) -> Roofs:

@@ -6,6 +6,7 @@ from statistics import median
 
 from reportgen.analysis.roofs import DRAM
 from reportgen.analysis.spread import thinned
+from reportgen.book import comparison
 from reportgen.book.blocks import Block, Bullets, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Table, Text
 from reportgen.book.figures import Axis, Bars, Guide, Series
 from reportgen.book.findings import findings, run_warnings
@@ -29,7 +30,7 @@ def chapter(source: Source) -> Chapter:
     if first:
         more = (" See also ", Link("the other warnings", "index.html#warnings"), ".") if rest else ()
         blocks.append(Text((" ".join(["Take these numbers as rough.", *first]), *more), "warning"))
-    blocks += _failures(source)
+    blocks += [*comparison.summary_blocks(source), *_failures(source)]
     if source.timed:
         blocks += [Heading("Findings", "findings"), Bullets(tuple(findings(source)))]
     if rest:

@@ -30,6 +30,7 @@ def build(
     rounds: o.Rounds = None,
     resume: o.Resume = False,
     allow_failures: o.AllowFailures = False,
+    baseline: o.Baseline = None,
     no_pdf: o.NoPdf = False,
     templates: o.Templates = None,
     levels: o.Levels = None,
@@ -62,6 +63,7 @@ def run(
 def render(
     results: o.Results = "latest",
     output: o.Output = o.OUTPUT,
+    baseline: o.Baseline = None,
     no_pdf: o.NoPdf = False,
     templates: o.Templates = None,
     levels: o.Levels = None,
@@ -71,19 +73,13 @@ def render(
     """Write a result set's book, and update the site."""
     from reportgen.api import rendering
 
-    _print_book(rendering.render(**_as_options(locals(), "rendering")))
-
-
-def _as_options(flags: dict[str, Any], *others: str) -> dict[str, Any]:
-    """A command's flags as its verb's keywords."""
-    options = {name: value for name, value in flags.items() if name not in ("no_pdf", *others)}
-    return options | ({"pdf": not flags["no_pdf"]} if "no_pdf" in flags else {})
+    _print_book(rendering.render(**o.as_keywords(locals(), "rendering")))
 
 
 def _measure(verb: Callable[..., "ResultSet"], flags: dict[str, Any]) -> "ResultSet":
     try:
         with progress_display() as report:
-            return verb(**_as_options(flags, "allow_failures"), progress=report)
+            return verb(**o.as_keywords(flags, "allow_failures"), progress=report)
     except KeyboardInterrupt:
         print("\nInterrupted. Finished work is kept: the same command with --resume does the rest.", file=sys.stderr)
         raise

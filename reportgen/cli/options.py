@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -33,9 +33,19 @@ Filter = Annotated[list[str] | None, Option(metavar="TEXT", help=f"Only cases wh
 Rounds = Annotated[int | None, Option(help="Rounds for every case, in place of the suite's.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted run.")]
 AllowFailures = Annotated[bool, Option("--allow-failures", help="Exit 0 even if cases failed.")]
+Baseline = Annotated[
+    str | None,
+    Option(metavar="RESULTS", help="Add a chapter that compares with this; latest is the newest other of the series."),
+]
 NoPdf = Annotated[bool, Option("--no-pdf", help="Write the site alone; this needs no browser.")]
 Templates = Annotated[
     Path | None, Option(metavar="DIR", help="Templates or style sheets that override the built-in ones.")
 ]
 Levels = Annotated[list[str] | None, Option(metavar="L2,DRAM", help="The memory levels that the rooflines show.")]
 Top = Annotated[int | None, Option(metavar="N", help="Only the N longest points on each roofline.")]
+
+
+def as_keywords(flags: dict[str, Any], *others: str) -> dict[str, Any]:
+    """A command's flags as its verb's keywords, less the `others`."""
+    keywords = flags | ({"pdf": not flags["no_pdf"]} if "no_pdf" in flags else {})
+    return {name: value for name, value in keywords.items() if name not in ("no_pdf", *others)}

@@ -71,7 +71,7 @@ def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:
         titles = [_TITLES.get(column) or column.replace("_", " ") for column in columns]
         cells = [[_cell(row, column) for column in columns] for row in rows]
         numeric = [pd.api.types.is_numeric_dtype(frame[column]) for column in columns]
-        text = (markdown_table if format == "markdown" else _aligned)(titles, cells, numeric)
+        text = (markdown_table if format == "markdown" else aligned)(titles, cells, numeric)
         _warn_of_doubts(rows)
     sys.stdout.write(text)
 
@@ -107,7 +107,7 @@ def _unit(row: dict[str, Any], column: str) -> Unit:
     return next((unit for word, unit in _UNITS.items() if f"_{word}_" in f"_{column}_"), Unit.NUMBER)
 
 
-def _aligned(titles: list[str], rows: list[list[str]], numeric: list[bool]) -> str:
+def aligned(titles: list[str], rows: list[list[str]], numeric: list[bool]) -> str:
     """Columns as wide as their content, whatever the terminal's width: a case_id is there to be copied."""
     lines = [[one_line(cell) for cell in line] for line in (titles, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from reportgen.escape import printable
 from reportgen.render.fonts import SANS, text_width, wrap
 from reportgen.render.markers import GRID, INK, MUTED, PAPER
 from reportgen.render.placement import Pair, Placer
 from reportgen.render.scales import Scale, Ticks
-from reportgen.render.templating import printable
 
 Spec = dict[str, Any]
 

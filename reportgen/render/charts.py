@@ -105,7 +105,7 @@ def draw_bars(figure: Bars, size: Size, rows: slice = slice(None)) -> Spec:
     labels = [_shorten(name, size.width * 0.42, size.font, 3) for name in names]
     # Series stand side by side only where they share a category.
     shared = Counter(name for series in figure.series for name in set(series.x))
-    lanes = 1 if figure.dots or max(shared.values()) == 1 else len(figure.series)
+    lanes = 1 if (figure.dots and not figure.lanes) or max(shared.values()) == 1 else len(figure.series)
     pitch = max(size.font * (1.3 * max(map(len, labels)) + 0.7), lanes * 11 + 8)
     # Rows outside the slice keep their ticks, out of range, so that all slices have one margin.
     ticks = [(float(first - row), "\n".join(label)) for row, label in enumerate(labels)]
@@ -114,12 +114,14 @@ def draw_bars(figure: Bars, size: Size, rows: slice = slice(None)) -> Spec:
     for index, (series, points) in enumerate(zip(figure.series, found, strict=True)):
         shown = [point for point in points if point and str(point.x) in slots]
         trace = _trace(index, series, list(shown), figure.value, "x", 6 if len(shown) > len(slots) else 8)
+        lane = ((lanes - 1) / 2 - index % lanes) * 0.7 / lanes
         if figure.dots:
             crowd = Counter(point.x for point in shown)
-            spread = [(n * _GOLDEN_RATIO % 1 - 0.5) * 0.5 * (crowd[point.x] > 1) for n, point in enumerate(shown)]
+            jitter = [(n * _GOLDEN_RATIO % 1 - 0.5) * 0.5 * (crowd[point.x] > 1) for n, point in enumerate(shown)]
+            spread = [lane + shift / lanes**2 for shift in jitter]
             trace["marker"] |= {"opacity": 0.75}
         else:
-            spread = [((lanes - 1) / 2 - index % lanes) * 0.7 / lanes] * len(shown)
+            spread = [lane] * len(shown)
 
             fill = {"color": marker(index).colour}
             trace |= {"type": "bar", "orientation": "h", "width": 0.66 / lanes, "marker": fill}

@@ -93,13 +93,16 @@ def _draw_arrows(canvas: Canvas, arrows: list[tuple[Pair, Pair]]) -> None:
     strokes = []
     for origin, target in arrows:
         (x0, y0), (x1, y1) = canvas.pixel(*origin), canvas.pixel(*target)
-        if math.dist((x0, y0), (x1, y1)) < 9:
+        if origin == target:
             continue
         back = math.atan2(y0 - y1, x0 - x1)
         tip = (x1 + 7 * math.cos(back), y1 + 7 * math.sin(back))
         barbs = [(tip[0] + 6 * math.cos(back + turn), tip[1] + 6 * math.sin(back + turn)) for turn in (-0.45, 0.45)]
-        strokes += [(canvas.value(end), canvas.value(tip)) for end in ((x0, y0), *barbs)]
-        canvas.placer.add_line((x0, y0), tip)
+        # A move that ends under the marker keeps only its head, which still shows the way.
+        shaft = [(x0, y0)] if math.dist((x0, y0), (x1, y1)) >= 9 else []
+        for end in (*shaft, *barbs):
+            strokes.append((canvas.value(end), canvas.value(tip)))
+            canvas.placer.add_line(end, tip)
     canvas.segments(strokes, color=MUTED, width=1.2)
 
 

@@ -11,19 +11,13 @@ import jinja2
 from markupsafe import Markup
 
 from reportgen.errors import InputError, suggest
+from reportgen.escape import printable
 from reportgen.files import shipped
 from reportgen.results.manifest import moment_of
 from reportgen.units import plural
 from reportgen.version import __version__
 
 log = logging.getLogger(__name__)
-
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """Without the characters that XML or UTF-8 cannot hold."""
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def _breakable(text: str) -> str:

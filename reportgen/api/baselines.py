@@ -1,0 +1,51 @@
+"""`--baseline`: what a book is set against."""
+
+import logging
+from pathlib import Path
+
+from reportgen.analysis.comparison import REGRESSIONS, Comparison
+from reportgen.api.arguments import Place
+from reportgen.api.comparing import compare_in_series
+from reportgen.api.loading import Results, load, load_baseline
+from reportgen.book.changes import caveats, headline, verdict_words
+from reportgen.errors import InputError
+from reportgen.escape import one_line
+from reportgen.results.labels import LATEST
+from reportgen.results.resultset import ResultSet
+from reportgen.results.store import is_site
+
+log = logging.getLogger(__name__)
+
+_REGRESSIONS_LISTED = 20
+
+
+def checked_baseline(baseline: Results, output: Place) -> Results:
+    """A named result set is read now: a mistake shows before any measuring, and --overwrite cannot replace it."""
+    if isinstance(baseline, ResultSet) or baseline == LATEST or is_site(Path(baseline)):
+        return baseline
+    if Path(baseline).resolve() == Path(output, "site").resolve():  # the first book has yet to make it
+        return LATEST
+    try:
+        loaded = load(baseline, output)
+        return ResultSet(loaded.manifest, dict(loaded))
+    except InputError as error:
+        raise InputError(f"--baseline: {error.message}", error.fix) from error
+
+
+def against_baseline(baseline: Results, new: ResultSet, output: Place) -> Comparison | None:
+    """Logs the outcome. None where the series has no other book yet."""
+    old = load_baseline(checked_baseline(baseline, output), new, output)
+    if old is None:
+        log.info("no baseline yet: %s is the only book of its series, so it has no comparison", new.label)
+        return None
+    comparison = compare_in_series(old, new, output)
+    for caveat in caveats(comparison):
+        log.warning("%s", one_line(caveat))
+    level = logging.WARNING if comparison.exit_code() else logging.INFO
+    log.log(level, "compared with %s. %s", old.label, headline(comparison))
+    regressions = [change for change in comparison.changes if change.verdict in REGRESSIONS]
+    for change in regressions[:_REGRESSIONS_LISTED]:
+        log.warning("%s: %s", one_line(change.case_id), verdict_words(change))
+    if len(regressions) > _REGRESSIONS_LISTED:
+        log.warning("… and %d more: see the book's comparison", len(regressions) - _REGRESSIONS_LISTED)
+    return comparison

@@ -1,0 +1,68 @@
+"""What the pages of a comparison are written from: both sides, worked out once."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.analysis.causes import SHIFTS
+from reportgen.analysis.comparison import Change, Comparison
+from reportgen.book.changes import cause_words, kernel_names
+from reportgen.book.names import Case, case_labels, case_name
+from reportgen.book.source import Source
+from reportgen.book.words import case_target
+
+
+@dataclass(frozen=True)
+class Sides:
+    comparison: Comparison
+    new: Source
+    in_new_book: bool  # only then are there operator tables to link to
+
+    @cached_property
+    def old(self) -> Source:
+        return Source(self.comparison.old, self.new.levels, None, [])
+
+    @cached_property
+    def old_cases(self) -> dict[str, Case]:
+        return {case["case_id"]: case for case in self.old.cases}
+
+    @cached_property
+    def new_cases(self) -> dict[str, Case]:
+        return {case["case_id"]: case for case in self.new.cases}
+
+    @property
+    def of_kernels(self) -> bool:
+        return self.comparison.subject == "kernel"
+
+    @cached_property
+    def causes(self) -> dict[str, list[str]]:
+        return cause_words(self.comparison)
+
+    @cached_property
+    def largest(self) -> list[Change]:
+        """Those timed on both sides: the slower and the faster by size, and then the others by size."""
+        common = [change for change in self.comparison.changes if change.ratio]
+        return sorted(common, key=lambda change: (change.verdict not in SHIFTS, -abs(math.log(change.ratio or 1))))
+
+    @cached_property
+    def shifted(self) -> list[Change]:
+        return [change for change in self.largest if change.verdict in SHIFTS]
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """By case_id, on either side."""
+        if self.of_kernels:
+            changes = self.comparison.changes
+            return dict(zip((change.case_id for change in changes), kernel_names(changes, 100), strict=True))
+        return {case_id: case_name(case) for case_id, case in (self.old_cases | self.new_cases).items()}
+
+    def labels(self, changes: Sequence[Change]) -> list[str]:
+        """For a figure of cases that both sides have."""
+        if self.of_kernels:
+            return kernel_names(changes, 60)
+        return case_labels([self.new_cases[change.case_id] for change in changes])
+
+    def target(self, change: Change) -> str:
+        has_row = self.in_new_book and not self.of_kernels and change.new_status is not None
+        return case_target(self.new_cases[change.case_id]) if has_row else ""
