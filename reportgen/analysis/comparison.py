@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.differences import MOVED, Difference, Drift, environment_differences, machine_drift
-from reportgen.analysis.inference import ALPHA, Estimates, Verdict, judge, paired
+from reportgen.analysis.inference import ALPHA, LOOKS, Estimates, Verdict, judge, paired
 from reportgen.analysis.matching import Match, match_cases
 from reportgen.analysis.separate_runs import ENOUGH_CASES, separate
 from reportgen.analysis.timings import paired_ratios, were_paired
@@ -71,7 +71,7 @@ class Comparison:
     def counts(self) -> dict[str, int]:
         return {verdict.value: sum(change.verdict == verdict for change in self.changes) for verdict in Verdict}
 
-    @property
+    @cached_property
     def geometric_mean(self) -> float | None:
         """Over the cases that were timed on both sides."""
         ratios = [change.ratio for change in self.changes if change.ratio]
@@ -82,7 +82,7 @@ class Comparison:
         """Where its book goes in the site."""
         return f"compare/{self.old.label}/{self.new.label}"
 
-    @property
+    @cached_property
     def families(self) -> dict[str, tuple[int, float]]:
         """Each family's common cases, and their geometric mean."""
         ratios: dict[str, list[float]] = {}
@@ -191,7 +191,7 @@ def _rated(changes: list[Change], estimates: Estimates, rounds: list[int], is_pa
     if is_paired:
         ratios = np.where(np.isnan(estimates.change), ratios, np.exp(estimates.change))
     judged = judge(estimates, ratios, np.array([change.threshold for change in changes]))
-    rated = []
+    rated, most_rounds = [], LOOKS[-1] if is_paired else _MOST_ROUNDS_WORTH_ASKING
     for index, change in enumerate(changes):
         ratio, verdict = float(ratios[index]), judged.verdicts[index]
         change = replace(change, ratio=ratio, verdict=verdict, rounds=rounds[index])
@@ -200,16 +200,16 @@ def _rated(changes: list[Change], estimates: Estimates, rounds: list[int], is_pa
         if np.isfinite(judged.low[index]):
             change = replace(change, low=float(judged.low[index]), high=float(judged.high[index]))
         if verdict == Verdict.INCONCLUSIVE:
-            change = _with_advice(change, float(judged.detectable[index]), float(judged.effort[index]))
+            change = _with_advice(change, float(judged.detectable[index]), float(judged.effort[index]), most_rounds)
         rated.append(change)
     return rated
 
 
-def _with_advice(change: Change, detectable: float, effort: float) -> Change:
+def _with_advice(change: Change, detectable: float, effort: float, most_rounds: int) -> Change:
     rounds = change.rounds or 1
     if math.isnan(detectable):
         return replace(change, note="one round shows nothing of the noise")
-    needed = max(rounds + 1, math.ceil(rounds * effort)) if rounds * effort < _MOST_ROUNDS_WORTH_ASKING else None
+    needed = max(rounds + 1, math.ceil(rounds * effort)) if max(rounds * effort, rounds + 1) <= most_rounds else None
     advice = f"about {needed} rounds would settle it" if needed else "more rounds would hardly settle it"
     note = f"a change of {detectable - 1:.0%} would have shown; {advice}"
     return replace(change, detectable=detectable, rounds_needed=needed, note=note)

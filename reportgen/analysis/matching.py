@@ -37,14 +37,16 @@ def match_cases(old: ResultSet, new: ResultSet, across: str | None) -> tuple[str
         raise InputError("kernels are matched by name alone", "Leave --across out.")
     else:
         matches = _across(before, after, across)
-    runnable = [match for match in matches if not all(_cannot_run(side) for side in (match.old, match.new))]
+    runnable = [match for match in matches if not _never_runs(match)]
     left_out = len(matches) - len(runnable)
-    warnings = [f"Left out as unsupported: {plural(left_out, 'case')}."] if left_out else []
+    warnings = [f"Left out, as unsupported or failing as expected: {plural(left_out, 'case')}."] if left_out else []
     return "kernel" if by_kernel else "case", runnable, warnings
 
 
-def _cannot_run(side: Timing | None) -> bool:
-    return side is None or side.status == Status.UNSUPPORTED
+def _never_runs(match: Match) -> bool:
+    if match.old is not None and match.new is not None and match.old.failed and match.new.failed:
+        return match.new.expected_to_fail
+    return all(side is None or side.status == Status.UNSUPPORTED for side in (match.old, match.new))
 
 
 def _across(before: dict[str, Timing], after: dict[str, Timing], across: str) -> list[Match]:
@@ -62,9 +64,7 @@ def _across(before: dict[str, Timing], after: dict[str, Timing], across: str) ->
             fix = f"Name the two, as in --across {name}=OLD:NEW. It has: {', '.join(present)}."
             raise InputError(f"the {side} side has no {name} {wanted!r}", fix)
     chosen = [key for key in news if (key[0] == other if other else key[0] != base)]
-    matches = [Match(olds.get((base, rest)), news[part, rest]) for part, rest in chosen]
-    met = {rest for _, rest in chosen}
-    return matches + [Match(timing, None) for (part, rest), timing in olds.items() if part == base and rest not in met]
+    return [Match(olds.get((base, rest)), news[part, rest]) for part, rest in chosen]
 
 
 def _split(case_id: str, place: int) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """One round of a gate: a fresh worker for each side, which take short turns at the same case."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack
 from statistics import median
 
@@ -32,7 +32,7 @@ class Contender:
             self.pool.setup["choices"][record["case_id"]] = record["choices"]
 
 
-def paired_round(old: Contender, new: Contender, rounds_done: Mapping[str, int], seed: int) -> Iterator[str]:
+def paired_round(old: Contender, new: Contender, rounds_done: Mapping[str, int], seed: int) -> Generator[str]:
     """Visit each case of `rounds_done`, and yield its id. Closing the iterator ends the round early."""
     with ExitStack() as stack:
         crews = {side: stack.enter_context(crew_of(side.pool)) for side in (old, new)}

@@ -53,7 +53,7 @@ def test_verdicts_ratios_and_the_geometric_mean_of_common_cases():
         ({}, {"status": "crashed"}, "broken", 1),
         ({"status": "timeout"}, {}, "fixed", 0),
         ({"status": "error"}, {"status": "error"}, "inconclusive", 3),
-        ({"status": "error"}, {"status": "error", "expect_failure": "known"}, "inconclusive", 0),
+        ({"status": "error"}, {"status": "error", "expect_failure": "known"}, None, 0),
         ({}, {"status": "error", "expect_failure": "known"}, "removed", 0),
         ({}, {"status": "unsupported"}, "removed", 0),
         ({"status": "unsupported"}, {}, "added", 0),

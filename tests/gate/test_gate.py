@@ -1,4 +1,4 @@
-"""`gate` on a real repository, with real worktrees and workers. Slowdowns are many times over, so noise decides nothing."""
+"""`gate` on a real repository, with real worktrees and workers. Slowdowns are far beyond any noise."""
 
 import json
 import os

@@ -26,9 +26,10 @@ CONSTANT = "element_shared_sub"
 
 
 def test_zeros_and_a_remembered_answer_are_incorrect_everywhere(tmp_path):
+    sizes = AWKWARD | {"rows": 32}
     benchmarks = "".join(
-        f"- op: {name}\n  impl: [zeros, remembers]\n  dtype: {'int32' if 'bitwise' in name else '[float32, bfloat16]'}\n"
-        f"  params: { {param: (AWKWARD | {'rows': 32})[param] for param in CATALOGUE[name].info().required} }\n"
+        f"- op: {name}\n  impl: [zeros, remembers]\n  dtype: {'int32' if 'bitwise' in name else '[fp32, bf16]'}\n"
+        f"  params: { {param: sizes[param] for param in CATALOGUE[name].info().required} }\n"
         for name in LOCAL
     )
     header = "roofline: false\nmeasure: {rounds: 1, seconds: 0.0001, threads: 1}\n"
