@@ -13,8 +13,8 @@ class Assets:
     def __init__(self, templates: Templates) -> None:
         self.files: dict[str, bytes] = {}
         fonts = "".join(face.css(Path(self._add(face.path.name, face.path.read_bytes())).name) for face in TEXT_FACES)
-        self.style = self._add("site.css", (fonts + templates.text("site.css", "custom.css")).encode())
-        self.script = self._add("site.js", templates.text("site.js", "tables.js", "figures.js").encode())
+        self.style = self._add("site.css", (fonts + templates.text("site.css", "history.css", "custom.css")).encode())
+        self.script = self._add("site.js", templates.text("site.js", "tables.js", "figures.js", "history.js").encode())
 
     def plotly(self) -> str:
         from plotly.offline import get_plotlyjs

@@ -1,8 +1,9 @@
-"""The site's own pages: the lists of books, the data of the version switcher, and `latest/`."""
+"""The site's own pages: the list of books, each series' history, the data of the version switcher, and `latest/`."""
 
 import json
 import logging
-from collections.abc import Collection, Iterable
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,9 +11,12 @@ from reportgen.errors import InputError
 from reportgen.files import locked, write_atomic, writing
 from reportgen.render.assets import Assets, root_from
 from reportgen.render.entry import ENTRY, Entry, parse_entry
+from reportgen.render.history import OpenResults, history_page, updated_runs
 from reportgen.render.templating import Templates
+from reportgen.results.history import HISTORY, history_bytes, history_path
 from reportgen.results.labels import LATEST
 from reportgen.results.manifest import moment_of
+from reportgen.results.resultset import ResultSet
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +28,21 @@ class SiteFiles:
     pages: dict[str, bytes] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)  # from each new path to the file that it copies
     pointers: list[str] = field(default_factory=list)  # folders that are to hold nothing but the above
+    removed: list[str] = field(default_factory=list)  # files that are to go
 
 
 def site_files(
-    entries: Iterable[Entry], templates: Path | None = None, with_history: Collection[str] = ()
+    entries: Iterable[Entry],
+    histories: Mapping[str, bytes],
+    open_results: OpenResults,
+    comparisons: Mapping[str, Entry] | None = None,
+    templates: Path | None = None,
 ) -> SiteFiles:
-    """What a site with these books needs besides them. A series `with_history` has its own `index.html`."""
+    """What a site with these books needs besides them. It reads no site itself, so it serves any host.
+
+    `histories` holds each series' stored file, and `comparisons` each comparison book by its folder.
+    `open_results` is asked only for the books that a history lacks, and only their manifest and `cases` are read.
+    """
     books = sorted(entries, key=lambda entry: (moment_of(entry.created), entry.label), reverse=True)
     by_series: dict[str | None, list[Entry]] = {}
     for entry in sorted(books, key=lambda entry: entry.series is None):
@@ -38,9 +51,6 @@ def site_files(
     theme = Templates(templates)
     assets = Assets(theme)
     files = SiteFiles(dict(assets.files))
-
-    def listing(folder: str, series: str | None, groups: dict[str | None, list[Entry]]) -> bytes:
-        return theme.render("books.html", root=root_from(folder), assets=assets, series=series, groups=groups).encode()
 
     def point(folder: str, members: list[Entry], target: Entry) -> None:
         # A page that only older books have still leads somewhere.
@@ -54,14 +64,22 @@ def site_files(
     switcher = [entry.model_dump(include={"label", "series", "pages"}) for entry in books]
     files.pages["versions.json"] = (json.dumps(versions, indent=2) + "\n").encode()
     files.pages["versions.js"] = f"window.REPORTGEN_VERSIONS = {json.dumps(switcher)};\n".encode()
-    files.pages["index.html"] = listing("", None, by_series)
     if latest is not None:
         point(LATEST, books, latest)
     for series, members in by_series.items():
         if series is not None:
             point(f"series/{series}/{LATEST}", members, members[0])
-            if series not in with_history:
-                files.pages[f"series/{series}/index.html"] = listing(f"series/{series}", series, {series: members})
+    for series in sorted({*filter(None, by_series), *histories}):
+        page = f"series/{series}/index.html"
+        runs = updated_runs(series, histories.get(series), books, open_results)
+        if runs or series in by_series:
+            files.pages[history_path(series)] = history_bytes(runs)
+            files.pages[page] = history_page(series, runs, by_series.setdefault(series, []), theme, assets)
+        else:
+            files.removed += [page, history_path(series)]
+    compared = sorted((comparisons or {}).items(), key=lambda item: (moment_of(item[1].created), item[0]), reverse=True)
+    index = theme.render("books.html", root="", assets=assets, groups=by_series, comparisons=compared)
+    files.pages["index.html"] = index.encode()
     return files
 
 
@@ -71,21 +89,29 @@ def book_folders(site: Path) -> list[Path]:
 
 def read_entries(site: Path) -> list[Entry]:
     """The site's books. A damaged one is passed over with a warning."""
-    entries = []
-    for folder in book_folders(site):
-        try:
-            entry = parse_entry((folder / ENTRY).read_bytes(), ENTRY)
-            if entry.label != folder.name:
-                raise InputError(f"its {ENTRY} is that of {entry.label!r}")
-            for name in (*entry.pages, *entry.files):
-                (folder / name).stat()
-        except InputError as error:
-            log.warning("skipped the book %s: %s. Render it again, or remove it.", folder, error.message)
-        except OSError as error:
-            log.warning("skipped the book %s: cannot read %s. Render it again, or remove it.", folder, error.filename)
-        else:
-            entries.append(entry)
-    return entries
+    return [entry for folder in book_folders(site) if (entry := _read_entry(folder, folder.name))]
+
+
+def read_comparisons(site: Path) -> dict[str, Entry]:
+    """By folder."""
+    folders = [folder for folder in site.glob("compare/[!.]*/[!.]*") if folder.is_dir()]
+    return {folder.relative_to(site).as_posix(): entry for folder in folders if (entry := _read_entry(folder))}
+
+
+def _read_entry(folder: Path, label: str | None = None) -> Entry | None:
+    try:
+        entry = parse_entry((folder / ENTRY).read_bytes(), ENTRY)
+        if label not in (None, entry.label):
+            raise InputError(f"its {ENTRY} is that of {entry.label!r}")
+        for name in (*entry.pages, *entry.files):
+            os.stat(f"{folder}/{name}")  # noqa: PTH116 (thousands of these, and a Path costs more than the call)
+    except InputError as error:
+        log.warning("skipped the book %s: %s. Render it again, or remove it.", folder, error.message)
+    except OSError as error:
+        log.warning("skipped the book %s: cannot read %s. Render it again, or remove it.", folder, error.filename)
+    else:
+        return entry
+    return None
 
 
 def site_lock(site: Path) -> Path:
@@ -97,12 +123,19 @@ def site_lock(site: Path) -> Path:
 def update_site(site: Path, templates: Path | None = None) -> None:
     """Bring the site's own pages into line with the books in it."""
     with locked(site_lock(site)), writing(site):
-        with_history = [path.parent.name for path in site.glob(f"series/*/{ENTRY}")]
-        files = site_files(read_entries(site), templates, with_history)
+        files = site_files(
+            read_entries(site),
+            {path.parent.name: path.read_bytes() for path in site.glob(f"series/*/{HISTORY}")},
+            lambda entry: ResultSet.read(site / entry.folder / "data"),
+            read_comparisons(site),
+            templates,
+        )
         for path, source in files.copies.items():
             write_atomic(site / path, (site / source).read_bytes())
         for path, content in files.pages.items():
             write_atomic(site / path, content)
+        for path in files.removed:
+            (site / path).unlink(missing_ok=True)
         wanted = {site / path for path in (*files.pages, *files.copies)}
         for folder in (site / LATEST, *site.glob(f"series/*/{LATEST}")):
             for stale in [path for path in folder.rglob("*") if path.is_file() and path not in wanted]:

@@ -26,6 +26,10 @@ def moment_of(created: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def day_of(created: str) -> str:
+    return moment_of(created).astimezone(UTC).date().isoformat()
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     try:

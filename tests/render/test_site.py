@@ -15,6 +15,7 @@ from reportgen.errors import InputError
 from reportgen.render.entry import parse_entry
 from reportgen.render.site import read_entries, site_files, update_site
 from reportgen.render.writer import write_book, write_folder
+from reportgen.results.resultset import ResultSet
 from tests.render.samples import full_book, results_of, small_book, wide_table
 
 
@@ -106,8 +107,8 @@ def test_an_entry_cannot_name_a_file_outside_its_book(site):
         parse_entry(json.dumps(entry).encode(), "book.json")
 
 
-def test_the_sites_own_pages_follow_from_the_entries_alone(site):
-    files = site_files(reversed(read_entries(site)))
+def test_the_sites_own_pages_follow_from_its_books_alone(site):
+    files = site_files(reversed(read_entries(site)), {}, lambda entry: ResultSet.read(site / entry.folder / "data"))
     assert {"index.html", "versions.js", "series/nightly/index.html"} <= set(files.pages)
     assert all((site / path).read_bytes() == content for path, content in files.pages.items())
 
@@ -116,7 +117,7 @@ def test_html_alone_loads_no_drawing_package(tmp_path):
     script = (
         f"import sys, pathlib; sys.path = {sys.path!r}; from tests.render.samples import *;"
         "from reportgen.render.writer import write_book;"
-        "from reportgen.render.site import site_files; site_files([]); assert 'plotly' not in sys.modules;"
+        "from reportgen.render.site import site_files; site_files([], {}, None); assert 'plotly' not in sys.modules;"
         "write_book(full_book(9), results_of(full_book()), pathlib.Path(sys.argv[1]), pdf=False);"
         "print({'kaleido', 'choreographer', 'weasyprint', 'matplotlib', 'torch'} & set(sys.modules))"
     )
@@ -124,13 +125,14 @@ def test_html_alone_loads_no_drawing_package(tmp_path):
     assert not any(b"book.pdf" in content for path, content in contents(tmp_path).items() if path.endswith(".html"))
 
 
-def test_any_book_can_be_written_into_any_folder(tmp_path):
+def test_comparison_books_are_on_the_index_and_in_no_series(tmp_path):
     add(tmp_path, small_book("v1"))
-    for folder in ("compare/v1/v2", "series/nightly"):
+    for folder in ("compare/v1/v2", "compare/v1/v2+a"):
         write_folder(replace(small_book("other"), title="Elsewhere"), tmp_path, folder, pdf=False)
     add(tmp_path, small_book("v2"))
     assert listed(tmp_path) == ["v2", "v1"] and broken_links(tmp_path) == []
-    assert "Elsewhere" in (tmp_path / "series/nightly/index.html").read_text()
+    assert '"compare/v1/v2/index.html">v1 → v2</a><small>Elsewhere' in (tmp_path / "index.html").read_text()
+    assert "Elsewhere" not in (tmp_path / "series/nightly/index.html").read_text()
 
 
 def test_a_link_never_leaves_the_site(tmp_path):

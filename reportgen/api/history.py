@@ -1,0 +1,52 @@
+"""The history of a series, from what one output folder holds."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from reportgen.api.arguments import Place
+from reportgen.errors import InputError
+from reportgen.results.history import TIMES, Run, history_path, history_table, in_order, parse_history
+from reportgen.results.labels import check_name
+from reportgen.results.resultset import ResultSet
+from reportgen.results.store import Store, manifests_in, site_data
+
+log = logging.getLogger(__name__)
+
+MOST_OPENED = 100
+
+
+def series_history(output: Place, series: str) -> pd.DataFrame:
+    """A row for each book and case, oldest first: the site's stored history, and the newest `MOST_OPENED` of the
+    result sets that it lacks."""
+    store = Store(output)
+    site = store.output / "site"
+    runs = {run.label: run for run in _stored(site / history_path(check_name(series, "series")))}
+    known = {*runs, *store.labels()}
+    lacking = []
+    folders = store.folders() + [folder for folder in site_data(site) if folder.parent.name not in known]
+    for folder, manifest in manifests_in(folders).items():
+        stored = runs.pop(manifest["label"], None)
+        if manifest.get("series") != series:
+            continue
+        if stored and stored.created == manifest["created"]:
+            runs[stored.label] = stored
+        else:
+            lacking.append(ResultSet(manifest, folder=folder))
+    for results in lacking[:MOST_OPENED]:
+        try:
+            runs[results.label] = Run.of(results)
+        except InputError as error:
+            log.warning("left out of the history: %s", error.message)
+    rows = history_table(in_order(runs.values())).drop_columns(["digest", "environment"]).to_pandas()
+    kinds = dict.fromkeys(("label", "created", "commit"), object) | dict.fromkeys(TIMES, float)
+    return rows.dropna(subset="case_id").astype(kinds).reset_index(drop=True)
+
+
+def _stored(path: Path) -> list[Run]:
+    try:
+        return parse_history(path.read_bytes(), str(path)) if path.exists() else []
+    except (InputError, OSError) as error:
+        log.warning("skipped: %s", error)
+        return []

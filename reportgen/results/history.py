@@ -1,0 +1,116 @@
+"""`history.parquet`: the headline numbers of every book of a series, those that have left the site included."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from reportgen.errors import InputError
+from reportgen.results.labels import check_name
+from reportgen.results.manifest import moment_of
+from reportgen.results.resultset import ResultSet
+from reportgen.results.words import Status
+
+HISTORY = "history.parquet"
+TIMES = ("seconds", "seconds_low", "seconds_high")
+_ENVIRONMENT = ("device", "versions", "settings")
+_OF_A_BOOK = ("label", "created", "commit", "digest", "environment")
+# Seven digits are more than any timing has, and the whole file is written again with every book.
+_OF_A_CASE = pa.schema(
+    [("case_id", pa.string()), ("status", pa.string()), ("expected_to_fail", pa.bool_())]
+    + [(name, pa.float32()) for name in TIMES]
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a history keeps of one result set."""
+
+    label: str
+    created: str
+    commit: str | None  # ends in `-dirty` where tracked files differed from it
+    digest: str | None
+    environment: str  # JSON: the manifest's device, versions and settings
+    cases: pa.Table = field(compare=False)
+
+    @classmethod
+    def of(cls, results: ResultSet, digest: str | None = None) -> "Run":
+        manifest = results.manifest
+        cases = results.cases.dropna(subset="case_id").drop_duplicates("case_id")
+        times = cases[list(TIMES)].to_numpy(float)
+        limits = np.finfo(np.float32)
+        known = (times > limits.tiny) & (times < limits.max)
+        known &= known[:, :1] & (cases.status == Status.OK).to_numpy(bool)[:, None]
+        columns = [cases.case_id, cases.status, cases.expect_failure.notna(), *np.where(known, times, np.nan).T]
+        table = pa.table([pa.array(column, from_pandas=True) for column in columns], names=_OF_A_CASE.names)
+        commit = f"{manifest['commit']}{'-dirty' * bool(manifest.get('dirty'))}" if manifest.get("commit") else None
+        environment = json.dumps({key: manifest.get(key) or {} for key in _ENVIRONMENT}, sort_keys=True)
+        return cls(results.label, manifest["created"], commit, digest, environment, table.cast(_OF_A_CASE))
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The part of it that is kept."""
+        stored = json.loads(self.environment)
+        return {key: dict(stored[key]) for key in _ENVIRONMENT}
+
+
+def history_path(series: str) -> str:
+    """Relative to the site."""
+    return f"series/{series}/{HISTORY}"
+
+
+def in_order(runs: Iterable[Run]) -> list[Run]:
+    """Oldest first."""
+    return sorted(runs, key=lambda run: (moment_of(run.created), run.label))
+
+
+def history_table(runs: Sequence[Run]) -> pa.Table:
+    """A row for each book and case. A book without cases has one row, whose `case_id` is null."""
+    parts = [run.cases if len(run.cases) else pa.Table.from_pylist([{}], _OF_A_CASE) for run in runs]
+    owners = np.repeat(np.arange(len(runs)), [len(part) for part in parts])
+    books = {
+        name: pa.array([getattr(run, name) for run in runs], pa.string()).dictionary_encode().take(owners)
+        for name in _OF_A_BOOK
+    }
+    cases = pa.concat_tables([_OF_A_CASE.empty_table(), *parts]).combine_chunks()
+    return pa.table(books | dict(zip(cases.column_names, cases.columns, strict=True)))
+
+
+def history_bytes(runs: Sequence[Run]) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        history_table(runs),
+        sink,
+        compression="zstd",
+        write_page_checksum=True,
+        use_dictionary=[*_OF_A_BOOK, "case_id", "status"],
+        use_byte_stream_split=list(TIMES),
+        store_schema=False,
+    )
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def parse_history(content: bytes, place: str) -> list[Run]:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True, read_dictionary=_OF_A_BOOK)
+        table = file.read(use_threads=False)
+        cases = table.select(_OF_A_CASE.names).cast(_OF_A_CASE)
+        labels = table["label"].combine_chunks().indices.to_numpy()
+        starts = np.flatnonzero(np.diff(labels, prepend=-1))
+        books = [table[name].take(starts).cast(pa.string()).to_pylist() for name in _OF_A_BOOK]
+        runs = []
+        for (start, end), *facts in zip(pairwise([*starts, len(table)]), *books, strict=True):
+            own = cases.slice(start, end - start)
+            own = own.filter(pc.is_valid(own["case_id"])) if own["case_id"].null_count else own
+            runs.append(Run(**dict(zip(_OF_A_BOOK, facts, strict=True)), cases=own))
+        if len({check_name(run.label) for run in runs if run.manifest}) < len(runs):
+            raise ValueError("a book is in it twice")
+        return in_order(runs)
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError, InputError) as error:
+        raise InputError(f"{place} is damaged: {str(error).partition(chr(10))[0]}") from error
