@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from statistics import median
 
 from reportgen.measure.crew import Crew, crew_of
@@ -14,6 +15,8 @@ from reportgen.results.words import Status
 from reportgen.suite.cases import Case
 
 _MOST_PAIRS = 64
+# Of `measure.seconds`. Most of what pairing leaves is the luck of each process, which only more rounds average out.
+_VISIT_SHARE = 0.4
 
 
 class Contender:
@@ -22,7 +25,10 @@ class Contender:
     def __init__(self, plan: Plan, pool: Pool) -> None:
         self.plan = plan
         self.pool = pool
-        self.cases = {case.case_id: case for case in plan.cases}
+        self.cases = {
+            case.case_id: replace(case, settings=replace(case.settings, seconds=_VISIT_SHARE * case.settings.seconds))
+            for case in plan.cases
+        }
         self.records: list[Record] = []
         pool.setup["choices"] = {}
 
