@@ -28,7 +28,7 @@ def tree(folder, slowed, seconds=0.05):
     shutil.copytree(SOURCES, folder, dirs_exist_ok=True)
     (folder / "slowed.json").write_text(json.dumps(slowed))
     suite = {"plugins": ["with_reportgen.py"], "measure": {"seconds": seconds}, "benchmarks": [{"op": "custom"}]}
-    (folder / "suite.yaml").write_text(json.dumps(suite))
+    (folder / "suite.yaml").write_text(json.dumps(suite | {"roofline": False}))
     return folder
 
 

@@ -143,11 +143,14 @@ def _sample_rows(visits: Iterable[Record]) -> list[Record]:
             "calls": taken["calls"],
             "seconds": seconds,
             "throttled": throttled,
+            "canary_seconds": canary,
             "slice": number if visit.get("sliced") else None,
         }
         for visit in visits
         for clock, taken in visit["samples"].items()
-        for number, (seconds, throttled) in enumerate(zip_longest(taken["seconds"], taken.get("throttled", ())))
+        for number, (seconds, throttled, canary) in enumerate(
+            zip_longest(taken["seconds"], taken.get("throttled", ()), taken.get("canary", ()))
+        )
     ]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from reportgen.measure.canary import with_canary
 from reportgen.measure.case_work import work_of
 from reportgen.measure.checks.checker import Checker
 from reportgen.measure.checks.compare import Incorrect
@@ -106,9 +107,11 @@ class Visit:
         start, waited = time.monotonic(), seconds_waited()
         samples, telemetry = {}, []
         for name, (clock, calls) in self._clocks.items():
-            watch = Watch(self._device.sensors, clock)
+            canary: list[float] = []
+            watch = Watch(self._device.sensors, with_canary(clock, canary) if self._device.kind == "cpu" else clock)
             samples[name] = {"calls": calls, "seconds": take_samples(watch.clock, calls, seconds, self._now)}
             watch.finish()
+            samples[name]["canary"] = canary
             if watch.readings:
                 samples[name] |= {"throttled": watch.throttled, "throttled_by": sorted(watch.causes)}
                 telemetry += watch.readings

@@ -35,6 +35,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         (_REAL, "seconds"),
         (_FLAG, "throttled"),
         (_WHOLE, "slice"),
+        (_REAL, "canary_seconds"),
     ),
     "roofs": _columns((_TEXT, "kind name dtype"), (_REAL, "value capacity_bytes"), (_TEXT, "source method")),
     "sweep": _columns((_TEXT, "method"), (_REAL, "working_set_bytes value")),

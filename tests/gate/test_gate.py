@@ -7,6 +7,7 @@ import subprocess
 import sysconfig
 import textwrap
 import venv
+from pathlib import Path
 
 import pytest
 
@@ -76,9 +77,13 @@ def repository(tmp_path):
 
 
 def environment(folder, files):
-    """A Python that borrows this one's torch, and has no reportgen."""
+    """A Python that has this one's torch, and little else."""
     venv.create(folder, symlinks=True)
-    write(next(folder.glob("lib/*/site-packages")), {"borrowed.pth": sysconfig.get_path("purelib"), **files})
+    packages = next(folder.glob("lib/*/site-packages"))
+    for pattern in ("*torch*", "typing_extensions.py", "nvidia"):
+        for path in Path(sysconfig.get_path("purelib")).glob(pattern):
+            (packages / path.name).symlink_to(path)
+    write(packages, files)
     return folder
 
 

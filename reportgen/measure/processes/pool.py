@@ -15,6 +15,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 import reportgen
 from reportgen.errors import InputError
 from reportgen.files import writing
@@ -22,15 +24,17 @@ from reportgen.measure.processes.channel import Channel, Message
 from reportgen.measure.processes.environment import worker_environment
 from reportgen.results.words import Status
 
-# Loads this very package in any Python, without putting the packages beside it on that Python's path.
+# Loads this very package in any Python, and psutil if that lacks it, without the packages that lie beside them.
 _BOOTSTRAP = """\
 import importlib.util, pathlib, sys
-spec = importlib.util.spec_from_file_location("reportgen", sys.argv[1])
-sys.modules["reportgen"] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(sys.modules["reportgen"])
 sys.path[:] = filter(None, sys.path)
+for name, file in zip(("reportgen", "psutil"), sys.argv[3:]):
+    if name == "reportgen" or importlib.util.find_spec(name) is None:
+        spec = importlib.util.spec_from_file_location(name, file)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
 from reportgen.measure.processes.server import serve
-serve(int(sys.argv[2]), pathlib.Path(sys.argv[3]))
+serve(int(sys.argv[1]), pathlib.Path(sys.argv[2]))
 """
 _STARTING_SECONDS = 600.0
 _GRACE_SECONDS = 0.5  # covers the gap between a worker's signs of life
@@ -59,7 +63,15 @@ class Pool:
         self._control = Channel(ours)
         with theirs, (self.scratch / "server.log").open("wb") as log:
             self._server = subprocess.Popen(
-                [python, "-c", _BOOTSTRAP, reportgen.__file__, str(theirs.fileno()), str(self.scratch)],
+                [
+                    python,
+                    "-c",
+                    _BOOTSTRAP,
+                    str(theirs.fileno()),
+                    str(self.scratch),
+                    reportgen.__file__,
+                    psutil.__file__,
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
