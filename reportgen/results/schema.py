@@ -46,9 +46,10 @@ SCHEMAS: dict[str, pa.Schema] = {
         (_TEXT, "device layer op name kind"),
         (_REAL, "seconds flops bytes_dram bytes_dram_read bytes_dram_write bytes_l2 bytes_l1 bytes_lds occupancy"),
         (_FLAG, "estimated"),
+        (_TEXT, "mode"),
     ),
     "kernel_work": _columns((_WHOLE, "launch"), (_TEXT, "dtype unit"), (_REAL, "flops")),
-    "layers": _columns((_TEXT, "workload layer type mode"), (_REAL, "host_seconds")),
+    "layers": _columns((_TEXT, "workload layer type mode"), (_REAL, "host_seconds"), (_TEXT, "parent")),
     "predictions": _columns((_TEXT, "case_id model"), (_WHOLE, "fold"), (_REAL, "predicted_seconds low high")),
     "telemetry": _columns(
         (_REAL, "time"),
