@@ -28,6 +28,8 @@ _HOMES = {
     "init": "api.starting",
     "list_operators": "api.inspecting",
     "load": "api.loading",
+    "notes": "api.releasing",
+    "publish": "api.publishing",
     "render": "api.rendering",
     "run": "api.running",
     "show": "api.showing",

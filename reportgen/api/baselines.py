@@ -6,13 +6,14 @@ from pathlib import Path
 from reportgen.analysis.comparison import REGRESSIONS, Comparison
 from reportgen.api.arguments import Place
 from reportgen.api.comparing import compare_in_series
-from reportgen.api.loading import Results, load, load_baseline
+from reportgen.api.loading import Results, awaits_a_site, is_published, load, load_baseline
 from reportgen.book.changes import caveats, headline, verdict_words
 from reportgen.errors import InputError
 from reportgen.escape import one_line
+from reportgen.redact import redacted
 from reportgen.results.labels import LATEST
+from reportgen.results.published import Published
 from reportgen.results.resultset import ResultSet
-from reportgen.results.store import is_site
 
 log = logging.getLogger(__name__)
 
@@ -21,24 +22,29 @@ _REGRESSIONS_LISTED = 20
 
 def checked_baseline(baseline: Results, output: Place) -> Results:
     """A named result set is read now: a mistake shows before any measuring, and --overwrite cannot replace it."""
-    if isinstance(baseline, ResultSet) or baseline == LATEST or is_site(Path(baseline)):
+    if isinstance(baseline, ResultSet) or baseline == LATEST:
         return baseline
     if Path(baseline).resolve() == Path(output, "site").resolve():  # the first book has yet to make it
         return LATEST
     try:
+        if awaits_a_site(baseline) or (is_published(baseline, output) and not Published.at(baseline).names_a_book):
+            return baseline
         loaded = load(baseline, output)
-        return ResultSet(loaded.manifest, dict(loaded))
+        return ResultSet(loaded.manifest, dict(loaded), site=loaded.site)
     except InputError as error:
         raise InputError(f"--baseline: {error.message}", error.fix) from error
 
 
-def against_baseline(baseline: Results, new: ResultSet, output: Place) -> Comparison | None:
+def against_baseline(
+    baseline: Results, new: ResultSet, output: Place, threshold: float | None = None
+) -> Comparison | None:
     """Logs the outcome. None where the series has no other book yet."""
     old = load_baseline(checked_baseline(baseline, output), new, output)
     if old is None:
-        log.info("no baseline yet: %s is the only book of its series, so it has no comparison", new.label)
+        where = "" if baseline == LATEST else f" at {redacted(str(baseline))}"
+        log.info("no baseline yet%s: %s is the only book of its series, so it has no comparison", where, new.label)
         return None
-    comparison = compare_in_series(old, new, output)
+    comparison = compare_in_series(old, new, output, threshold)
     for caveat in caveats(comparison):
         log.warning("%s", one_line(caveat))
     level = logging.WARNING if comparison.exit_code() else logging.INFO

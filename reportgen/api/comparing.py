@@ -8,6 +8,7 @@ from reportgen.api.arguments import Place, fraction
 from reportgen.api.history import series_history
 from reportgen.api.loading import Results, load, load_baseline
 from reportgen.errors import IncompleteError
+from reportgen.redact import redacted
 from reportgen.results.resultset import ResultSet
 
 
@@ -25,7 +26,8 @@ def compare(
     general, after = fraction(threshold), load(new, output)
     before = load(old, output) if across else load_baseline(old, after, output)
     if before is None:
-        raise IncompleteError(f"there is no book to set {after.label} against: {old} has no other of its series")
+        where = redacted(str(old))
+        raise IncompleteError(f"there is no book to set {after.label} against: {where} has no other of its series")
     comparison = compare_in_series(before, after, output, general, across)
     if book:
         write_comparison(comparison, output, pdf)
@@ -38,7 +40,7 @@ def compare_in_series(
     """Where the two share a series, its earlier books say how much its cases move from run to run."""
     yardsticks = None
     if new.series is not None and old.series == new.series and across is None:
-        history = series_history(output, new.series)
+        history = series_history(output, new.series, old.site)
         yardsticks = between_books(history[history.label != new.label])
     return compare_results(old, new, threshold=threshold, across=across, between_books=yardsticks)
 

@@ -1,12 +1,13 @@
 """The history of a series, from what one output folder holds."""
 
 import logging
-from pathlib import Path
 
 import pandas as pd
 
 from reportgen.api.arguments import Place
 from reportgen.errors import InputError
+from reportgen.redact import redacted
+from reportgen.results.fetching import fetch
 from reportgen.results.history import TIMES, Run, history_path, history_table, in_order, parse_history
 from reportgen.results.labels import check_name
 from reportgen.results.resultset import ResultSet
@@ -17,12 +18,13 @@ log = logging.getLogger(__name__)
 MOST_OPENED = 100
 
 
-def series_history(output: Place, series: str) -> pd.DataFrame:
-    """A row for each book and case, oldest first: the site's stored history, and the newest `MOST_OPENED` of the
-    result sets that it lacks."""
+def series_history(output: Place, series: str, published: str | None = None) -> pd.DataFrame:
+    """A row for each book and case, oldest first: the stored histories of the local site and of a `published` one,
+    and the newest `MOST_OPENED` of the result sets that they lack."""
     store = Store(output)
     site = store.output / "site"
-    runs = {run.label: run for run in _stored(site / history_path(check_name(series, "series")))}
+    path = history_path(check_name(series, "series"))
+    runs = {run.label: run for place in filter(None, (published, str(site))) for run in _stored(place, path)}
     known = {*runs, *store.labels()}
     lacking = []
     folders = store.folders() + [folder for folder in site_data(site) if folder.parent.name not in known]
@@ -44,9 +46,10 @@ def series_history(output: Place, series: str) -> pd.DataFrame:
     return rows.dropna(subset="case_id").astype(kinds).reset_index(drop=True)
 
 
-def _stored(path: Path) -> list[Run]:
+def _stored(site: str, path: str) -> list[Run]:
     try:
-        return parse_history(path.read_bytes(), str(path)) if path.exists() else []
+        content = fetch(site, path)
+        return [] if content is None else parse_history(content, redacted(f"{site}/{path}"))
     except (InputError, OSError) as error:
         log.warning("skipped: %s", error)
         return []

@@ -20,6 +20,7 @@ class Section:
     title: str
     changes: list[Change]
     folded: bool = False
+    total: int | None = None  # where `changes` are only the first of them
 
 
 def comparison_markdown(comparison: Comparison, fail_on: Collection[str] = (), most: int = MOST_BYTES) -> str:
@@ -78,7 +79,7 @@ def case_blocks(comparison: Comparison, parts: Sequence[Section], room: int) -> 
                 break
             lines.append(line)
         shown, table = max(len(lines) - 2, 0), "\n".join(lines)
-        title = f"{part.title} ({len(part.changes):,})"
+        title = f"{part.title} ({part.total or len(part.changes):,})"
         if shown and part.folded:
             blocks.append(f"<details><summary>{title}</summary>\n\n{table}\n\n</details>")
         elif shown:

@@ -30,9 +30,12 @@ def show(
     print_frame(reportgen.show(results, table, output=output, sort=sort, top=top, filter=filter), format.value, table)
 
 
-def init(folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
+def init(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
+    ci: Annotated[str | None, Option(metavar="github", help="Also write nightly, gate and release workflows.")] = None,
+) -> None:
     """Write a starter suite, with a plugin."""
-    for path in reportgen.init(folder):
+    for path in reportgen.init(folder, ci=ci):
         print(path)
     print(f"Next: reportgen build {folder / 'suite.yaml'}", file=sys.stderr)
 

@@ -23,7 +23,7 @@ Suite = Annotated[
         metavar="[SUITE]", help="A suite file, or a shipped suite's name. Default: suite.yaml.", show_default=False
     ),
 ]
-Results = Annotated[str, Argument(metavar="RESULTS", help="A label, latest, or a result set's or book's folder.")]
+Results = Annotated[str, Argument(metavar="RESULTS", help="A label, latest, a folder, or a published book's URL.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where result sets and the site are.")]
 Label = Annotated[str | None, Option(help="The result set's name. Default: the time, the commit and the series.")]
 Series = Annotated[str | None, Option(help="The history that it joins. Default: the suite and the device.")]

@@ -1,6 +1,8 @@
 """`book.json`: all that the site's own pages need to know of a book."""
 
 import json
+import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
@@ -27,6 +29,15 @@ class Entry(BaseModel):
     digest: str | None = None  # of its result set
     cases: dict[str, int] = {}  # "total", "ok" and "failed"
 
+    @field_validator("label", "series")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        """Both become paths, and an entry may come from a host."""
+        try:
+            return name if name is None else check_name(name, "the name")
+        except InputError as error:
+            raise ValueError(error.message) from error
+
     @field_validator("created")
     @classmethod
     def _is_a_moment(cls, created: str) -> str:
@@ -49,15 +60,21 @@ class Entry(BaseModel):
         return (json.dumps(self.model_dump(), indent=2) + "\n").encode()
 
 
+def newest_first(entries: Iterable[Entry]) -> list[Entry]:
+    """By when they were measured."""
+    return sorted(entries, key=lambda entry: (moment_of(entry.created), entry.label), reverse=True)
+
+
+def book_folder_of(path: str) -> str | None:
+    """The book or comparison that a file of the site belongs to."""
+    found = re.match(r"(books|compare/[^/]+)/[^/]+(?=/)", path)
+    return found[0] if found else None
+
+
 def parse_entry(content: bytes, place: str) -> Entry:
     try:
-        entry = Entry.model_validate_json(content)
+        return Entry.model_validate_json(content)
     except ValidationError as error:
         first = error.errors()[0]
         cause = ": ".join(map(str, (*first["loc"], first["msg"])))
         raise InputError(f"{place} is damaged: {cause}", "Render that book again.") from error
-    # Both become paths, and an entry may come from a host.
-    check_name(entry.label, f"{place}: label")
-    if entry.series is not None:
-        check_name(entry.series, f"{place}: series")
-    return entry

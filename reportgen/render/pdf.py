@@ -35,8 +35,8 @@ def pdf_problem() -> str | None:
     return None
 
 
-def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
-    """By path in the book's folder."""
+def printed_files(book: Book, templates: Templates, sheets: bool = True) -> dict[str, bytes]:
+    """By path in the book's folder. `sheets` are the rooflines' own files."""
     if problem := pdf_problem():
         raise IncompleteError(problem, INSTALL_PANGO)
     printer = _Printer(templates)
@@ -61,7 +61,7 @@ def printed_files(book: Book, templates: Templates) -> dict[str, bytes]:
     log.info("writing the PDF")
     files = {PDF: printer.print("book.html", **context)}
     for figure, _ in _figures(book):
-        if isinstance(figure, Roofline):
+        if sheets and isinstance(figure, Roofline):
             alone = context | {"figure": figure, "url": lambda target: "", "most_entries": len(figure.entries)}
             alone["on_sheet"] = True
             drawing = {"svg": drawings[figure.name][0], "layout": specs[figure.name][0]["layout"]}

@@ -10,15 +10,21 @@ from pathlib import Path
 from reportgen.errors import InputError
 from reportgen.files import locked, write_atomic, writing
 from reportgen.render.assets import Assets, root_from
-from reportgen.render.entry import ENTRY, Entry, parse_entry
+from reportgen.render.entry import ENTRY, Entry, newest_first, parse_entry
 from reportgen.render.history import OpenResults, history_page, updated_runs
+from reportgen.render.marks import MARKS, Marks, parse_marks
 from reportgen.render.templating import Templates
+from reportgen.results.fetching import fetch
 from reportgen.results.history import HISTORY, history_bytes, history_path
 from reportgen.results.labels import LATEST
 from reportgen.results.manifest import moment_of
+from reportgen.results.published import VERSIONS
 from reportgen.results.resultset import ResultSet
 
 log = logging.getLogger(__name__)
+
+INDEX, SWITCHER = "index.html", "versions.js"
+SIGNATURE = b"<!-- written by reportgen -->\n"  # tells our index from someone else's, whatever the template
 
 
 @dataclass
@@ -37,17 +43,20 @@ def site_files(
     open_results: OpenResults,
     comparisons: Mapping[str, Entry] | None = None,
     templates: Path | None = None,
+    marks: Marks | None = None,
+    gone: Iterable[Entry] = (),
 ) -> SiteFiles:
     """What a site with these books needs besides them. It reads no site itself, so it serves any host.
 
     `histories` holds each series' stored file, and `comparisons` each comparison book by its folder.
     `open_results` is asked only for the books that a history lacks, and only their manifest and `cases` are read.
+    `gone` are books that only the history is to keep.
     """
-    books = sorted(entries, key=lambda entry: (moment_of(entry.created), entry.label), reverse=True)
+    books, marks, gone = newest_first(entries), marks or Marks(), list(gone)
+    never_latest = set(marks.never_latest)
     by_series: dict[str | None, list[Entry]] = {}
     for entry in sorted(books, key=lambda entry: entry.series is None):
         by_series.setdefault(entry.series, []).append(entry)
-    latest = next((members[0] for members in by_series.values()), None)
     theme = Templates(templates)
     assets = Assets(theme)
     files = SiteFiles(dict(assets.files))
@@ -60,26 +69,38 @@ def site_files(
         files.copies.update({f"{folder}/{name}": f"{target.folder}/{name}" for name in target.files})
         files.pointers.append(folder)
 
-    versions = [entry.model_dump(exclude={"files", "assets"}) for entry in books]
+    def point_at_newest(folder: str, members: list[Entry]) -> None:
+        # Where every book is a patch to an old release, one of them is still better than a dead link.
+        target = min(members, key=lambda entry: (entry.label in never_latest, entry.series is None))
+        point(folder, members, target)
+
+    versions = [
+        entry.model_dump(exclude={"assets"}) | {"may_be_latest": entry.label not in never_latest} for entry in books
+    ]
     switcher = [entry.model_dump(include={"label", "series", "pages"}) for entry in books]
-    files.pages["versions.json"] = (json.dumps(versions, indent=2) + "\n").encode()
-    files.pages["versions.js"] = f"window.REPORTGEN_VERSIONS = {json.dumps(switcher)};\n".encode()
-    if latest is not None:
-        point(LATEST, books, latest)
+    files.pages[VERSIONS] = ("[\n" + ",\n".join(map(json.dumps, versions)) + "\n]\n").encode()
+    files.pages[SWITCHER] = f"window.REPORTGEN_VERSIONS = {json.dumps(switcher)};\n".encode()
+    if books:
+        point_at_newest(LATEST, books)
     for series, members in by_series.items():
         if series is not None:
-            point(f"series/{series}/{LATEST}", members, members[0])
+            point_at_newest(f"series/{series}/{LATEST}", members)
+    aliases: dict[str, list[str]] = {}
+    for alias, label in sorted(marks.aliases.items()):
+        for target in (entry for entry in books if entry.label == label):
+            point(f"alias/{alias}", by_series[target.series], target)
+            aliases.setdefault(label, []).append(alias)
     for series in sorted({*filter(None, by_series), *histories}):
         page = f"series/{series}/index.html"
-        runs = updated_runs(series, histories.get(series), books, open_results)
+        runs = updated_runs(series, histories.get(series), books + gone, open_results)
         if runs or series in by_series:
             files.pages[history_path(series)] = history_bytes(runs)
             files.pages[page] = history_page(series, runs, by_series.setdefault(series, []), theme, assets)
         else:
             files.removed += [page, history_path(series)]
     compared = sorted((comparisons or {}).items(), key=lambda item: (moment_of(item[1].created), item[0]), reverse=True)
-    index = theme.render("books.html", root="", assets=assets, groups=by_series, comparisons=compared)
-    files.pages["index.html"] = index.encode()
+    index = theme.render("books.html", root="", assets=assets, groups=by_series, comparisons=compared, aliases=aliases)
+    files.pages[INDEX] = index.encode() + SIGNATURE
     return files
 
 
@@ -129,6 +150,7 @@ def update_site(site: Path, templates: Path | None = None) -> None:
             lambda entry: ResultSet.read(site / entry.folder / "data"),
             read_comparisons(site),
             templates,
+            parse_marks(fetch(str(site), MARKS), str(site / MARKS)),
         )
         for path, source in files.copies.items():
             write_atomic(site / path, (site / source).read_bytes())
@@ -137,6 +159,6 @@ def update_site(site: Path, templates: Path | None = None) -> None:
         for path in files.removed:
             (site / path).unlink(missing_ok=True)
         wanted = {site / path for path in (*files.pages, *files.copies)}
-        for folder in (site / LATEST, *site.glob(f"series/*/{LATEST}")):
+        for folder in (site / LATEST, *site.glob(f"series/*/{LATEST}"), *site.glob("alias/*")):
             for stale in [path for path in folder.rglob("*") if path.is_file() and path not in wanted]:
                 stale.unlink()

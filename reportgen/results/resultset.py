@@ -20,10 +20,15 @@ class ResultSet(Mapping[str, pd.DataFrame]):
     """Tables by name (`results["cases"]` or `results.cases`), read on first use. An absent table is empty."""
 
     def __init__(
-        self, manifest: dict[str, Any], tables: Mapping[str, Rows] | None = None, folder: Path | None = None
+        self,
+        manifest: dict[str, Any],
+        tables: Mapping[str, Rows] | None = None,
+        folder: Path | None = None,
+        site: str | None = None,
     ) -> None:
         self.manifest = manifest
         self.folder = folder
+        self.site = site  # the address of the published site that it was read from
         self._frames = {name: to_frame(name, to_arrow(name, rows)) for name, rows in (tables or {}).items()}
 
     @classmethod

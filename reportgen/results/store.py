@@ -71,8 +71,6 @@ class Store:
         for folder in (*labelled, Path(name), Path(name) / "data"):
             if os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
                 return ResultSet.read(folder)
-        if is_site(Path(name)) and (books := manifests_in(site_data(Path(name)))):
-            return ResultSet.read(next(iter(books)))
         raise InputError(
             f"no result set {str(name)!r}: it is neither a label in {self.root} nor a folder with a {MANIFEST}",
             suggest(str(name), self.labels()) or "Make one with `reportgen run SUITE`.",
@@ -88,10 +86,6 @@ def manifests_in(folders: Iterable[Path]) -> dict[Path, dict[str, Any]]:
         except InputError as error:
             log.warning("skipped: %s", error.message)
     return dict(sorted(found.items(), key=lambda item: (moment_of(item[1]["created"]), item[1]["label"]), reverse=True))
-
-
-def is_site(folder: Path) -> bool:
-    return os.path.isfile(folder / "versions.json")  # noqa: PTH113
 
 
 def site_data(site: Path) -> list[Path]:

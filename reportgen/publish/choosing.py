@@ -1,0 +1,105 @@
+"""Which books travel, which leave, and how they are marked. It decides, and touches nothing."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+
+from reportgen.errors import InputError
+from reportgen.publish.hosted import Hosted
+from reportgen.render.entry import Entry, newest_first
+from reportgen.render.marks import Marks
+from reportgen.results.history import parse_history
+from reportgen.results.labels import check_distinct
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    aliases: tuple[str, ...] = ()
+    pin: bool = False
+    latest: bool = True
+    keep: int | None = None
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class Choice:
+    entries: dict[str, Entry]  # all that the site will hold, by folder
+    offered: list[str]  # the local folders among them
+    pruned: dict[str, Entry]  # they may be local ones that never travel; the history still gets their numbers
+    marks: Marks
+
+
+def choose(local: dict[str, Entry], hosted: Hosted, wishes: Wishes, place: str) -> Choice:
+    books = newest_first(entry for folder, entry in local.items() if folder == entry.folder)
+    past = _past_digests(hosted, {book.series for book in books})
+    for book in books:
+        check_distinct(book.label, [folder.partition("/")[2] for folder in (*hosted.entries, *hosted.strangers)])
+        if book.series is not None:
+            check_distinct(book.series, hosted.histories, "series")
+    known = past | {folder: entry.digest for folder, entry in hosted.entries.items()}
+    if not wishes.overwrite:
+        for folder, entry in local.items():
+            if folder in hosted.strangers or known.get(folder, entry.digest) != entry.digest:
+                raise InputError(
+                    f"{place} already has {folder}, with other data",
+                    "Measure under another --label, or add --overwrite to replace it.",
+                )
+    offered = {
+        folder: entry
+        for folder, entry in local.items()
+        if wishes.overwrite or not _is_poorer(folder, entry, hosted.entries.get(folder))
+    }
+    new = [book for book in books if known.get(book.folder) != book.digest]
+    marks = _marked(hosted.marks, [book.label for book in new or books[:1]], wishes)
+    entries = hosted.entries | offered
+    pruned = _beyond(wishes.keep, entries, marks)
+    entries = {folder: entry for folder, entry in entries.items() if folder not in pruned}
+    return Choice(entries, [folder for folder in offered if folder in entries], pruned, marks)
+
+
+def _past_digests(hosted: Hosted, series: set[str | None]) -> dict[str, str | None]:
+    """A pruned book keeps its label, since its numbers are still in the history."""
+    digests = {}
+    for name, content in hosted.histories.items():
+        try:
+            runs = parse_history(content, name) if name in series else []
+        except InputError:
+            continue  # named when the history is rebuilt
+        digests |= {f"books/{run.label}": run.digest for run in runs}
+    return digests
+
+
+def _is_poorer(folder: str, own: Entry, hosted: Entry | None) -> bool:
+    lost = sorted({*hosted.pages, *hosted.files} - {*own.pages, *own.files}) if hosted else []
+    if lost:
+        log.warning("%s stays as it is on the host, since the local one lacks %s. --overwrite replaces it", folder, lost[0])
+    return bool(lost)
+
+
+def _marked(marks: Marks, labels: list[str], wishes: Wishes) -> Marks:
+    """`labels` are the books that the flags are about, newest first."""
+    for alias in wishes.aliases:
+        check_distinct(alias, [*marks.aliases, *wishes.aliases], "alias")
+    return marks.model_copy(
+        update={
+            "aliases": marks.aliases | {alias: label for alias in wishes.aliases for label in labels[:1]},
+            "pinned": sorted({*marks.pinned, *(labels if wishes.pin else ())}),
+            "never_latest": sorted({*marks.never_latest, *(() if wishes.latest else labels)}),
+        }
+    )
+
+
+def _beyond(keep: int | None, entries: dict[str, Entry], marks: Marks) -> dict[str, Entry]:
+    if keep is None:
+        return {}
+    by_series = defaultdict(list)
+    for book in newest_first(entry for folder, entry in entries.items() if folder == entry.folder):
+        by_series[book.series].append(book)
+    pruned = {}
+    for books in by_series.values():
+        latest = [book.label for book in books if book.label not in marks.never_latest][:1]
+        spared = {*marks.pinned, *marks.aliases.values(), *latest}
+        pruned |= {book.folder: book for book in books[keep:] if book.label not in spared}
+    return pruned

@@ -1,0 +1,75 @@
+"""What a host holds now. `versions.json` stands in for the books that it lists, so a long history costs little."""
+
+import logging
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from reportgen.errors import InputError
+from reportgen.publish.hosts.base import Host
+from reportgen.render.entry import ENTRY, Entry, parse_entry
+from reportgen.render.marks import MARKS, Marks, parse_marks
+from reportgen.render.site import INDEX, SIGNATURE, SWITCHER
+from reportgen.results.history import HISTORY
+from reportgen.results.published import VERSIONS, parse_versions
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Hosted:
+    entries: dict[str, Entry]  # books and comparisons, by folder
+    strangers: list[str]  # folders among them that are not ours
+    remains: list[str]  # folders that a killed publisher left half written or half removed
+    marks: Marks
+    histories: dict[str, bytes]  # by series
+    root_files: dict[str, bytes]
+
+    @property
+    def has_other_index(self) -> bool:
+        return SIGNATURE not in self.root_files.get(INDEX, SIGNATURE)
+
+
+def read_host(host: Host) -> Hosted:
+    histories = {f"{folder}/{HISTORY}": folder.partition("/")[2] for folder in host.folders("series")}
+    compared = [folder for old in host.folders("compare") for folder in host.folders(old)]
+    files = host.read([INDEX, VERSIONS, SWITCHER, MARKS, *histories])
+    marks = parse_marks(files.get(MARKS), f"{MARKS} on {host.name}")
+    listed = _listed(host, files)
+    folders = [*host.folders("books"), *compared]
+    entries = {folder: listed[folder] for folder in folders if folder in listed and folder not in marks.arriving}
+    unknown = [folder for folder in folders if folder not in entries]
+    for path, content in host.read([f"{folder}/{ENTRY}" for folder in unknown]).items():
+        try:
+            entry, folder = parse_entry(content, f"{path} on {host.name}"), path.rpartition("/")[0]
+            if folder in compared or folder == entry.folder:
+                entries[folder] = entry
+        except InputError as error:
+            log.warning("skipped: %s", error.message)
+    entries = {folder: entry for folder, entry in entries.items() if folder not in marks.leaving}
+    rest = [folder for folder in folders if folder not in entries]
+    touched = {*marks.arriving, *marks.leaving}
+    return Hosted(
+        entries,
+        [folder for folder in rest if folder not in touched],
+        [folder for folder in rest if folder in touched],
+        marks,
+        {series: files.pop(path) for path, series in histories.items() if path in files},
+        files,
+    )
+
+
+def _listed(host: Host, files: dict[str, bytes]) -> dict[str, Entry]:
+    try:
+        if VERSIONS in files:
+            entries = [Entry.model_validate(book) for book in parse_versions(files[VERSIONS], VERSIONS)]
+            return {entry.folder: entry for entry in entries}
+        taken = "latest/" if host.stamps("latest") else None
+    except (InputError, ValidationError):
+        taken = VERSIONS
+    if taken and MARKS not in files and SIGNATURE not in files.get(INDEX, b""):
+        raise InputError(
+            f"{host.name} holds a {taken} that is not reportgen's",
+            "Publish into a folder of its own, such as `reportgen publish benchmarks --git origin`.",
+        )
+    return {}

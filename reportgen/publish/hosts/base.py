@@ -1,0 +1,47 @@
+"""What a place must do to host a site."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+
+class LostRaceError(Exception):
+    """Another publisher got there first, so what was read is out of date."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """Files that may travel in any order, and all before the next step's. None removes one."""
+
+    files: dict[str, bytes | None]
+
+
+class Host(ABC):
+    """Every path is relative to the site."""
+
+    name: str  # for messages: it holds no credential
+
+    @abstractmethod
+    def turn(self, writing: bool) -> AbstractContextManager[None]:
+        """One try at publishing. All else is called inside it."""
+
+    @abstractmethod
+    def folders(self, folder: str) -> list[str]:
+        """The paths of the folders directly in it."""
+
+    @abstractmethod
+    def stamps(self, folder: str) -> dict[str, str]:
+        """The stamp of every file under it."""
+
+    @abstractmethod
+    def read(self, paths: Collection[str]) -> dict[str, bytes]:
+        """Those of them that exist."""
+
+    @abstractmethod
+    def write(self, steps: Sequence[Step], message: str) -> None: ...
+
+    def stamp(self, content: bytes) -> str:
+        """What `stamps` gives for a file with this content."""
+        return hashlib.md5(content, usedforsecurity=False).hexdigest()

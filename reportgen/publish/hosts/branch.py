@@ -1,0 +1,130 @@
+"""A git branch. The work is done in a repository of its own, which fetches one commit and only the files it reads."""
+
+import hashlib
+import io
+import os
+import re
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from reportgen.errors import InputError
+from reportgen.git import ask_git, git_bytes
+from reportgen.publish.hosts.base import Host, LostRaceError, Step
+from reportgen.redact import redacted
+
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-auto-gc", "--recurse-submodules=no", "--filter=blob:none")
+_OF_ACCESS = r"^(http\.|credential\.|url\.|core\.sshcommand$)"
+_FIX = "Check the remote, and that you may push to that branch."
+
+
+class Branch(Host):
+    def __init__(self, remote: str, branch: str, folder: str) -> None:
+        here, inside = Path.cwd(), PurePosixPath(folder)
+        if inside.is_absolute() or {"..", ".git"} & set(inside.parts) or re.search(r'[:"\\\x00-\x1f]', folder):
+            raise InputError(f"{redacted(folder)!r} is not a folder inside the branch", "Name one such as public.")
+        self._ref = f"refs/heads/{branch}"
+        if ask_git(here, "check-ref-format", self._ref) is None:
+            raise InputError(f"--branch: {branch!r} is not a name for a branch", "Name one such as gh-pages.")
+        self._prefix = "".join(f"{part}/" for part in inside.parts)
+        self._url = _address(remote, here)
+        self._settings = _settings(self._url, here)
+        self._author = ask_git(here, "var", "GIT_COMMITTER_IDENT") or f"reportgen <> {int(time.time())} +0000"
+        self.name = f"{branch} of {redacted(self._url)}"
+
+    @contextmanager
+    def turn(self, writing: bool) -> Iterator[None]:
+        with tempfile.TemporaryDirectory(prefix="reportgen-") as scratch:
+            self._repository, self._blobs = Path(scratch), {}
+            self._git("init", "--quiet", "--bare", "--template=")
+            self._tip = self._remote_tip()
+            if self._tip:
+                self._git(*_FETCH, "--depth=1", "origin", f"{self._ref}:refs/heads/site")
+                self._tip = self._git("rev-parse", "site").decode().strip()
+                for line in self._git("ls-tree", "-r", "-z", "site").decode(errors="replace").split("\0")[:-1]:
+                    facts, _, path = line.partition("\t")
+                    if path.startswith(self._prefix) and " blob " in facts:
+                        self._blobs[path.removeprefix(self._prefix)] = facts.rpartition(" ")[2]
+            yield
+
+    def folders(self, folder: str) -> list[str]:
+        depth = folder.count("/") + 2
+        parts = (path.split("/") for path in self.stamps(folder))
+        return sorted({"/".join(path[:depth]) for path in parts if len(path) > depth})
+
+    def stamps(self, folder: str) -> dict[str, str]:
+        start = f"{folder}/"
+        return {path: blob for path, blob in self._blobs.items() if path.startswith(start)}
+
+    def stamp(self, content: bytes) -> str:
+        return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+
+    def read(self, paths: Collection[str]) -> dict[str, bytes]:
+        present = [path for path in paths if path in self._blobs]
+        if not present:
+            return {}
+        blobs = "".join(f"{self._blobs[path]}\n" for path in present).encode()
+        # Left to itself, git would fetch them one at a time.
+        self._git("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin", "origin", given=blobs)
+        stream = io.BytesIO(self._git("cat-file", "--batch", given=blobs))
+        return {path: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for path in present}
+
+    def write(self, steps: Sequence[Step], message: str) -> None:
+        files = {self._prefix + path: content for step in steps for path, content in step.files.items()}
+        stream = [f"commit refs/heads/site\ncommitter {self._author}\n".encode(), _data(message.encode())]
+        if self._tip:
+            stream.append(f"from {self._tip}\n".encode())
+        else:  # only on a branch of our own: another may be a Jekyll site
+            files[".nojekyll"] = b""
+        for path, content in files.items():
+            name = re.sub(r'["\\\n]', lambda found: f"\\{ord(found[0]):03o}", path).encode()
+            stream += [b'D "%s"\n' % name] if content is None else [b'M 100644 inline "%s"\n' % name, _data(content)]
+        self._git("fast-import", "--quiet", "--depth=0", given=b"".join(stream))
+        try:
+            self._git("push", "--quiet", "--no-thin", "--no-verify", "origin", f"refs/heads/site:{self._ref}")
+        except InputError as error:
+            if self._remote_tip() != self._tip or "File exists" in error.message:  # the branch's lock file
+                raise LostRaceError from error
+            raise
+
+    def _remote_tip(self) -> str | None:
+        lines = self._git("ls-remote", "origin", self._ref).decode().splitlines()
+        return next((line.split()[0] for line in lines if line.split()[1] == self._ref), None)
+
+    def _git(self, *arguments: str, given: bytes = b"") -> bytes:
+        try:
+            return git_bytes(self._repository, "--git-dir=.", *arguments, given=given, variables=self._settings)
+        except InputError as error:
+            words = error.message.removeprefix(f"git failed in {self._repository}: ")
+            raise InputError(redacted(f"cannot publish to {self.name}: {words}", self._url), error.fix or _FIX) from None
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(content), content)
+
+
+def _address(remote: str, here: Path) -> str:
+    """A remote of the repository here, a URL, or a path."""
+    if named := ask_git(here, "remote", "get-url", "--push", "--", remote):
+        remote, here = named, Path(ask_git(here, "rev-parse", "--show-toplevel") or here)
+    if ":" in remote.partition("/")[0]:
+        return remote
+    if not remote or not (here / remote).exists():
+        raise InputError(f"--git: {remote!r} is neither a remote here nor a repository", "Give a remote's name or URL.")
+    return str((here / remote).resolve())
+
+
+def _settings(url: str, here: Path) -> dict[str, str]:
+    """git's settings as variables, so that no credential reaches the disk. CI keeps its token in the checkout's."""
+    own = ask_git(here, "config", "--local", "--includes", "--null", "--get-regexp", _OF_ACCESS) or ""
+    pairs = [item.partition("\n")[::2] for item in own.split("\0") if item]
+    pairs += [("remote.origin.url", url), ("gc.auto", "0"), ("maintenance.auto", "false"), ("core.fsync", "none")]
+    if url.startswith(("/", "file://")):
+        pairs.append(("remote.origin.uploadpack", "git -c uploadpack.allowFilter=true upload-pack"))
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(pairs)), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    for number, (key, value) in enumerate(pairs, first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables

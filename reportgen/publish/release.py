@@ -1,0 +1,71 @@
+"""One GitHub release: its attached PDF, and our part of its text."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import quote
+
+from reportgen.errors import InputError
+from reportgen.publish.github import TRIES, GitHub, succeeded
+
+START, END = "<!-- reportgen:start -->", "<!-- reportgen:end -->"
+MOST_CHARACTERS = 125_000
+_OURS = re.compile(f"{START}(?:(?!{START}).)*?{END}", re.DOTALL)
+
+
+class Release:
+    def __init__(self, repository: str, tag: str, github: GitHub | None = None) -> None:
+        if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
+            raise InputError("--github is not OWNER/REPO", "Write it as in the repository's address: octocat/hello.")
+        self._github, self._tag = github or GitHub(), tag
+        self._releases = f"{self._github.api}/repos/{repository}/releases"
+        doing = f"find the release {tag} of {repository}"
+        answer = self._github.send("GET", f"{self._releases}/tags/{quote(tag, safe='')}")
+        if answer.status == 404:  # a draft is only in the list
+            found = next((each for each in self._github.pages(self._releases, doing) if each["tag_name"] == tag), None)
+        else:
+            found = succeeded(answer, doing)
+        if found is None:
+            raise InputError(f"{repository} has no release with the tag {tag}", "Create it first; a draft will do.")
+        self._url = f"{self._releases}/{found['id']}"
+        self._upload_url = found["upload_url"].partition("{")[0]
+        self.page = str(found.get("html_url") or "")
+
+    def attach(self, name: str, content: bytes) -> str:
+        """Returns where it can be downloaded, once the release is published."""
+        for attempt in range(1, TRIES + 1):
+            self._remove(name)
+            answer = self._github.send("POST", f"{self._upload_url}?name={quote(name)}", content)
+            if (answer.status < 500 and "already_exists" not in answer.words) or attempt == TRIES:
+                break
+            self._github.sleep(2.0 ** (attempt - 1))
+        if answer.status >= 500:
+            self._remove(name)
+        address = str(succeeded(answer, f"attach {name}").get("browser_download_url") or name)
+        # A draft's address holds a stand-in for the tag, and dies when the draft is published.
+        return re.sub(r"/untagged-[^/]+/", f"/{quote(self._tag)}/", address)
+
+    def write_notes(self, notes: Callable[[int], str]) -> None:
+        """`notes` gives them in at most so many characters. What people wrote is read just now, and kept."""
+        text = succeeded(self._github.send("GET", self._url), "read the release").get("body") or ""
+        before, *after = _OURS.split(text)
+        if not after and before:
+            before += "\n\n"
+        frame = f"{before}{START}\n", f"\n{END}{''.join(after)}"
+        body = notes(MOST_CHARACTERS - sum(map(len, frame))).strip().join(frame)
+        if len(body) > MOST_CHARACTERS:
+            raise InputError(
+                f"the release's text leaves no room for the notes: GitHub takes {MOST_CHARACTERS:,} characters",
+                "Shorten it, and run this again.",
+            )
+        if body != text:
+            # Without the tag, an edit takes a draft's away.
+            edit = {"body": body, "tag_name": self._tag}
+            succeeded(self._github.send("PATCH", self._url, edit), "edit the release")
+
+    def _remove(self, name: str) -> None:
+        """An earlier file of this name, or the stub that a failed upload leaves."""
+        for asset in list(self._github.pages(f"{self._url}/assets", "list the release's files")):
+            if asset["name"].casefold() == name.casefold():
+                answer = self._github.send("DELETE", f"{self._releases}/assets/{asset['id']}")
+                if answer.status != 404:
+                    succeeded(answer, f"replace {name}", object)

@@ -1,0 +1,116 @@
+"""A publisher that dies at each step leaves a sound site, and the next one carries on."""
+
+import json
+import subprocess
+import sys
+import uuid
+
+import pytest
+
+import reportgen
+from reportgen.publish.hosts import bucket as buckets
+from reportgen.publish.hosts import folder as folders
+from tests.publish.places import BucketPlace, FolderPlace
+from tests.running import ROOT
+
+
+class Killed(BaseException):
+    pass
+
+
+def assert_sound(place):
+    """Whatever the index, the list of versions or a redirect names is there, whole."""
+    files = place.files()
+    books = {book["label"]: book for book in json.loads(files["versions.json"])}
+    for label in ("n1", "n2", "n3", "n4"):
+        named = [path for path in ("index.html", "latest/index.html") if f"books/{label}/".encode() in files[path]]
+        if label in books or named:
+            entry = json.loads(files[f"books/{label}/book.json"])
+            assert all(f"books/{label}/{name}" in files for name in entry["pages"] + entry["files"])
+
+
+def assert_recovers(place):
+    assert_sound(place)
+    place.publish(4, keep=2)
+    assert_sound(place)
+    labels, files = place.labels(), place.files()
+    assert labels in (["n4", "n3"], ["n4", "n2"], ["n4", "n3", "n2"], ["n4", "n2", "n1"], ["n4", "n3", "n1"])
+    assert {path.split("/")[1] for path in files if path.startswith("books/")} == set(labels)
+    assert set(place.history()) == {"n1", "n2", *labels}
+    assert place.label_at("alias/stable") in labels
+
+
+def started(place):
+    place.publish(1, alias="stable")
+    place.publish(2)
+    return place
+
+
+def dying_at(count, function):
+    calls = iter(range(10_000))
+
+    def dying(*arguments):
+        if next(calls) >= count:
+            raise Killed
+        return function(*arguments)
+
+    return dying
+
+
+@pytest.mark.parametrize("kind", ["folder", "bucket"])
+def test_killed_before_each_write(kind, request, tmp_path):
+    stride = 1 if kind == "folder" else 4
+    for count in range(0, 200, stride):
+        if kind == "folder":
+            place, owner = started(FolderPlace(tmp_path / str(count))), folders
+        else:
+            client = request.getfixturevalue("bucket").client
+            place, owner = started(BucketPlace(tmp_path / str(count), client, uuid.uuid4().hex)), buckets.Bucket
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(owner, "_put", dying_at(count, owner._put))
+            try:
+                place.publish(3, alias="stable", keep=2)
+            except Killed:
+                pass
+            else:
+                assert count > 20
+                return
+        assert_recovers(place)
+    pytest.fail("it never finished")
+
+
+KILLING = """
+import os, sys
+from reportgen.cli import main
+from reportgen.publish.hosts import branch, bucket, folder
+for owner, name, doomed in [(folder, "_put", "versions.json"), (bucket.Bucket, "_put", "versions.json"),
+                            (branch.Branch, "_git", "push")]:
+    def dying(*arguments, real=getattr(owner, name), doomed=doomed, **options):
+        if doomed in arguments:
+            os.kill(os.getpid(), 9)
+        return real(*arguments, **options)
+    setattr(owner, name, dying)
+main()
+"""
+
+
+def test_a_dead_publishers_lock_does_not_stop_the_next(place, monkeypatch, tmp_path):
+    monkeypatch.setenv("REPORTGEN_LEASE_SECONDS", "1")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    command = [sys.executable, "-c", KILLING, "publish", *started(place).flags, "-o", place.runner(3)]
+    assert subprocess.run(command, cwd=ROOT).returncode == -9
+    assert_recovers(place)
+
+
+def test_a_publisher_that_lost_its_lease_starts_again(bucket, monkeypatch):
+    write, thefts = buckets.Bucket.write, []
+
+    def robbed_once(self, steps, message):
+        if not thefts:
+            thefts.append(bucket.client.delete_object(Bucket=bucket.name, Key="some/where/.publish.lock"))
+            bucket.publish(2)
+        write(self, steps, message)
+
+    monkeypatch.setattr(buckets.Bucket, "write", robbed_once)
+    reportgen.publish(**bucket.keywords, output=bucket.runner(1))
+    assert bucket.labels() == ["n2", "n1"]
