@@ -38,7 +38,7 @@ def read_text(path: Path, max_bytes: int | None = None) -> str:
 
 def decode(data: bytes, name: str) -> str:
     """Text with no byte-order mark, and `\\n` for every line ending. `name` stands for the file in messages."""
-    declared = _declared_encoding(data)
+    declared = declared_encoding(data)
     try:
         text = data.decode(declared or "utf-8")
     except UnicodeDecodeError as error:
@@ -52,7 +52,7 @@ def decode(data: bytes, name: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _declared_encoding(data: bytes) -> str | None:
+def declared_encoding(data: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
             return encoding
