@@ -9,6 +9,7 @@ from statistics import geometric_mean
 import numpy as np
 import pandas as pd
 
+from reportgen.analysis.canary import steadied
 from reportgen.analysis.differences import MOVED, Difference, Drift, environment_differences, machine_drift
 from reportgen.analysis.inference import ALPHA, LOOKS, Estimates, Verdict, judge, paired
 from reportgen.analysis.matching import Match, match_cases
@@ -116,7 +117,7 @@ def compare_results(
     history = between_books or {}
     if common:
         timed = [matches[index] for index in common]
-        estimates, rounds = _paired(old, new, timed) if is_paired else _separate(new, timed, history, drift)
+        estimates, rounds = _paired(old, new, timed) if is_paired else _separate(old, new, timed, history, drift)
         rated = _rated([changes[index] for index in common], estimates, rounds, is_paired)
         for index, change in zip(common, rated, strict=True):
             changes[index] = change
@@ -175,15 +176,25 @@ def _paired(old: ResultSet, new: ResultSet, matches: list[Match]) -> tuple[Estim
 
 
 def _separate(
-    new: ResultSet, matches: list[Match], history: Mapping[str, float], drift: Drift | None
+    old: ResultSet, new: ResultSet, matches: list[Match], history: Mapping[str, float], drift: Drift | None
 ) -> tuple[Estimates, list[int]]:
-    before, after = ([match.both[side].logs for match in matches] for side in (0, 1))
+    pairs = [match.both for match in matches]
+    times = [first.logs for first, _ in pairs], [second.logs for _, second in pairs]
+    doubt = np.zeros(len(matches))
+    if _canary_of(old) == _canary_of(new):
+        times, doubt = steadied(times, ([first.canary for first, _ in pairs], [second.canary for _, second in pairs]))
+    before, after = times
     yardsticks = np.array([history.get(match.both[1].case_id, np.nan) for match in matches])
     kind = "gpu" if new.device.get("kind") in ("cuda", "rocm") else "cpu"
-    estimates = separate(before, after, yardsticks, _LEAST_DEVIATION[kind])
+    estimates = separate(before, after, yardsticks, _LEAST_DEVIATION[kind], doubt)
     if drift is not None and not 1 / MOVED <= drift.slowdown <= MOVED:
         estimates = replace(estimates, drift=math.log(drift.slowdown))
     return estimates, [min(len(first), len(second)) for first, second in zip(before, after, strict=True)]
+
+
+def _canary_of(results: ResultSet) -> tuple[object, object]:
+    """The canary is plain Python, so its times compare only on one kind of core and one interpreter."""
+    return results.device.get("name"), (results.manifest.get("versions") or {}).get("python")
 
 
 def _rated(changes: list[Change], estimates: Estimates, rounds: list[int], is_paired: bool) -> list[Change]:

@@ -22,6 +22,7 @@ class Timing:
     expected_to_fail: bool = False
     threshold: float | None = None
     logs: Numbers = field(default_factory=lambda: np.empty(0))  # of each round's median, by round
+    canary: Numbers = field(default_factory=lambda: np.empty(0))  # the same, of the canary beside it
 
     @property
     def timed(self) -> bool:
@@ -40,12 +41,19 @@ def headline_samples(results: ResultSet) -> pd.DataFrame:
 
 
 def case_timings(results: ResultSet) -> dict[str, Timing]:
-    medians = np.log(headline_samples(results).groupby(["case_id", "round"]).seconds.median())
-    rounds: dict[str, list[float]] = {}
-    for (case_id, _), value in medians.items():
-        rounds.setdefault(case_id, []).append(value)
+    samples = headline_samples(results)
+    samples = samples.assign(canary_seconds=samples.canary_seconds.where(positive(samples.canary_seconds)))
+    medians = np.log(samples.groupby(["case_id", "round"])[["seconds", "canary_seconds"]].median())
+    times, canaries = medians.to_numpy(float).T
+    rows = medians.groupby(level=0).indices
     cases = results.cases.dropna(subset="case_id")
     cases = cases.assign(seconds=cases.seconds.where((cases.status == Status.OK) & positive(cases.seconds)))
+
+    def logs(case_id: str, seconds: float | None) -> tuple[Numbers, Numbers]:
+        if seconds and case_id in rows:
+            return times[rows[case_id]], canaries[rows[case_id]]
+        return np.log([seconds] if seconds else []), np.empty(0)
+
     columns = ["case_id", "family", "status", "seconds", "message", "expect_failure", "threshold"]
     return {
         row["case_id"]: Timing(
@@ -56,7 +64,7 @@ def case_timings(results: ResultSet) -> dict[str, Timing]:
             row["message"],
             row["expect_failure"] is not None,
             row["threshold"],
-            np.array((rounds.get(row["case_id"]) or [np.log(row["seconds"])]) if row["seconds"] else []),
+            *logs(row["case_id"], row["seconds"]),
         )
         for row in records(cases[columns])
     }

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from reportgen.analysis.canary import steadied
 from reportgen.analysis.inference import LOOKS, Verdict, holm, judge, moderate, paired
 from reportgen.analysis.separate_runs import separate
 
@@ -110,3 +111,21 @@ def test_separate_runs_find_slowdowns_of_a_few_cases_or_of_all(slowed, factor, n
     verdicts = np.array([simulated_runs(generator, truth, **noise).verdicts for _ in range(100)])
     assert np.mean(verdicts[:, :slowed] == Verdict.SLOWER) >= 0.9
     assert np.sum(np.isin(verdicts[:, slowed:], [Verdict.SLOWER, Verdict.FASTER]).any(1)) <= 5
+
+
+def test_the_canary_takes_out_a_busy_neighbour_and_leaves_a_real_change():
+    """Cases follow the canary by 0.6, and the neighbour is there in 20% of the old rounds and 80% of the new."""
+    generator, truth = np.random.default_rng(5), np.log([1.25] * 4 + [1] * 20)
+    canaries = [0.5 * (generator.random((CASES, 10)) < busy) for busy in (0.2, 0.8)]
+    old, new = (0.6 * canary + generator.normal(0, 0.02, canary.shape) for canary in canaries)
+    new += truth[:, None]
+    assert np.mean(new - old - truth[:, None]) > 0.15
+    (old, new), doubt = steadied((list(old), list(new)), (list(canaries[0]), list(canaries[1])))
+    assert np.mean(new, 1) - np.mean(old, 1) == pytest.approx(truth, abs=0.05)
+    assert list(holm(separate(old, new, np.full(CASES, np.nan), 0.1, doubt).p_values())) == list(truth > 0)
+
+
+def test_a_canary_that_stands_still_or_is_missing_changes_nothing():
+    times = [np.array([0.0, 0.1, 0.2])], [np.array([0.5, 0.6, 0.7])]
+    for canaries in (([np.zeros(3)], [np.ones(3)]), ([np.full(3, np.nan)], [np.empty(0)])):
+        assert steadied(times, canaries)[0] is times
