@@ -47,6 +47,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         (_REAL, "seconds flops bytes_dram bytes_dram_read bytes_dram_write bytes_l2 bytes_l1 bytes_lds occupancy"),
         (_FLAG, "estimated"),
         (_TEXT, "mode"),
+        (_FLAG, "flops_lower_bound"),
     ),
     "kernel_work": _columns((_WHOLE, "launch"), (_TEXT, "dtype unit"), (_REAL, "flops")),
     "layers": _columns((_TEXT, "workload layer type mode"), (_REAL, "host_seconds"), (_TEXT, "parent")),
