@@ -26,7 +26,7 @@ _ONE_STEP = """
     leaky_relu log log10 log1p log2 logical_and logical_not logical_or maximum minimum remainder round sgn sign sinh
     sqrt square tan threshold_backward trunc where
 """
-_NORMALISERS = {
+NORMALISER_KINDS = {
     "_softmax": "softmax",
     "_safe_softmax": "softmax",
     "_log_softmax": "log_softmax",
@@ -37,19 +37,19 @@ _NORMALISERS = {
     "_fused_rms_norm": "rms_norm",
 }
 # Steps for each element of the broadcast inputs.
-_BROADCAST_STEPS: dict[str, int] = {
+BROADCAST_STEPS: dict[str, int] = {
     **{name: steps.forward for name, steps in streams.POINTWISE.items()},
     **{f"{name}_backward": streams.POINTWISE[name].backward or 0 for name in ("gelu", "sigmoid", "silu", "tanh")},
     **dict.fromkeys(_ONE_STEP.split(), 1),
     **{"addcmul": 2, "addcdiv": 2, "lerp": 3, "native_dropout": 2, "native_dropout_backward": 2, "softplus": 3},
 }
 # Steps for each element of the first input.
-_FIRST_INPUT_STEPS: dict[str, int] = {
+FIRST_INPUT_STEPS: dict[str, int] = {
     **{name: steps.forward for name, steps in streams.REDUCTIONS.items() if name not in ("max", "min")},
-    **{name: streams.NORMALISERS[kind].forward for name, kind in _NORMALISERS.items()},
+    **{name: streams.NORMALISERS[kind].forward for name, kind in NORMALISER_KINDS.items()},
     **{
         f"{name}_backward{'_data' if 'softmax' in name else ''}": streams.NORMALISERS[kind].backward or 0
-        for name, kind in _NORMALISERS.items()
+        for name, kind in NORMALISER_KINDS.items()
     },
     **dict.fromkeys(("amin", "any", "argmin", "cumprod", "cumsum", "avg_pool2d", "_adaptive_avg_pool2d"), 1),
     **{"linalg_vector_norm": 2, "logsumexp": 4, "std": 4, "var": 4, "var_mean": 4, "max_pool2d_with_indices": 1},
@@ -68,11 +68,11 @@ def count_flops(name: str, arguments: Sequence[Any]) -> Work | None:
         return Work(flops=_PRODUCTS[name](*arguments), unit="matrix")
     if name.startswith("_scaled_dot_product_") and "math" not in name:
         return Work(flops=_attention(name.endswith("backward"), shapes, arguments), unit="matrix")
-    if name in _FIRST_INPUT_STEPS:
-        return Work(flops=_FIRST_INPUT_STEPS[name] * prod(shapes[0]), unit="vector")
-    if name in _BROADCAST_STEPS:
+    if name in FIRST_INPUT_STEPS:
+        return Work(flops=FIRST_INPUT_STEPS[name] * prod(shapes[0]), unit="vector")
+    if name in BROADCAST_STEPS:
         elements = prod(max(sizes) for sizes in zip_longest(*map(reversed, shapes), fillvalue=1))
-        return Work(flops=_BROADCAST_STEPS[name] * elements, unit="vector")
+        return Work(flops=BROADCAST_STEPS[name] * elements, unit="vector")
     return None
 
 

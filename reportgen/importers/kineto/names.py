@@ -1,0 +1,84 @@
+"""What an event is, from its name."""
+
+import json
+import re
+
+MODULE = "nn.Module: "
+EXACT_LAYER = "reportgen.layer:"  # then the JSON of [path, class name]
+ENGINE = "autograd::engine::evaluate_function: "
+_STEP = re.compile(r"ProfilerStep#(\d{1,18})")
+_NODE = re.compile(r"(torch::autograd::)?([A-Z]\w*Backward(s|Backward)?\d*|AccumulateGrad|CopySlices)")
+_BUILT_IN_NODE = re.compile(r"\w*Backward\d+|torch::autograd::\w+")
+
+# These run no kernel: they make a view, allocate, or read a tensor's description.
+_IDLE = """
+    _local_scalar_dense _nnpack_available _reshape_alias _unsafe_view _has_compatible_shallow_copy_type _indices _values
+    _fused_sdp_choice _neg_view _conj _use_cudnn_ctc_loss alias as_strided broadcast_tensors broadcast_to chunk conj
+    dense_dim detach diagonal empty empty_like empty_permuted empty_strided expand expand_as is_coalesced is_nonzero
+    is_pinned is_same_size item lift_fresh mH mT movedim narrow new_empty new_empty_strided numpy_T permute real
+    record_stream resize resize_as resolve_conj resolve_neg result_type select set size slice sparse_dim split
+    split_with_sizes squeeze stride swapaxes t tensor_split transpose unbind unflatten unfold unsafe_chunk unsafe_split
+    unsqueeze view view_as view_as_complex view_as_real _nnz _assert_tensor_metadata
+"""
+# These do their work, if any, by calling other operators.
+_DELEGATING = """
+    _batch_norm_impl_index _convolution_mode _embedding_bag_backward _native_multi_head_attention
+    _scaled_dot_product_attention_math _to_copy _transformer_encoder_layer_fwd adaptive_avg_pool1d adaptive_avg_pool2d
+    batch_norm clone concat constant_pad_nd contiguous conv1d conv2d conv3d conv_transpose1d conv_transpose2d
+    conv_transpose3d cross_entropy_loss dropout einsum embedding_backward embedding_bag feature_dropout flatten full
+    full_like group_norm instance_norm layer_norm linear log_softmax matmul max_pool2d max_pool3d new_full new_ones
+    new_zeros nll_loss nll_loss2d nll_loss_nd ones ones_like pad rand rand_like randint randn randn_like repeat reshape
+    reshape_as rms_norm scalar_tensor scaled_dot_product_attention select_backward slice_backward softmax stack to
+    type_as zeros zeros_like
+"""
+_RUNS_NOTHING_ITSELF = frozenset((_IDLE + _DELEGATING).split())
+
+
+def step_number(name: str) -> int | None:
+    found = _STEP.fullmatch(name)
+    return int(found[1]) if found else None
+
+
+def exact_layer(name: str) -> tuple[str, str] | None:
+    """The path and the class that an annotation of reportgen's own gives."""
+    if not name.startswith(EXACT_LAYER):
+        return None
+    try:
+        match json.loads(name.removeprefix(EXACT_LAYER)):
+            case [str(path), str(kind)]:
+                return path.encode(errors="replace").decode(), kind.encode(errors="replace").decode()
+    except (ValueError, RecursionError):
+        pass
+    return None
+
+
+def module_class(instance: str) -> str:
+    return re.sub(r"_\d+$", "", instance)
+
+
+def is_optimizer(name: str) -> bool:
+    return name.startswith("Optimizer.")
+
+
+def is_node(name: str) -> bool:
+    """Of the backward graph."""
+    return name.startswith(ENGINE) or bool(_NODE.fullmatch(name))
+
+
+def is_surely_annotation(name: str) -> bool:
+    """Some releases file these as operators."""
+    return (
+        step_number(name) is not None or is_optimizer(name) or name.startswith((EXACT_LAYER, "enumerate(DataLoader)"))
+    )
+
+
+def looks_like_operator(name: str) -> bool:
+    return "::" in name or is_node(name) or name in ("detach", "detach_", "record_param_comms")
+
+
+def runs_nothing_itself(name: str) -> bool:
+    if name.startswith("aten::") or "::" not in name:
+        plain = name.removeprefix("aten::").removesuffix("_")
+        if plain in _RUNS_NOTHING_ITSELF:
+            return True
+    return name.startswith((ENGINE, "profiler::", "TorchDynamo Cache")) or bool(_BUILT_IN_NODE.fullmatch(name))

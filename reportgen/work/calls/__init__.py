@@ -1,0 +1,31 @@
+"""The work of one recorded call of a torch operator, from its arguments alone: a profile does not give the outputs.
+
+Only operators that do the work themselves have a formula. One that merely picks another, as `linear` picks `addmm`,
+has none, so that the work is found once, on the operator that really ran."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from reportgen.work.calls import elementwise, moves, products
+from reportgen.work.calls.tensors import Cost, Formula
+
+_FORMULAS: dict[str, Formula] = products.FORMULAS | elementwise.FORMULAS | moves.FORMULAS
+
+
+def has_formula(name: str) -> bool:
+    return _formula(name) is not None
+
+
+def estimate(name: str, arguments: Sequence[Any]) -> Cost | None:
+    """`name` is as in `aten::addmm`. None where there is no formula, or the arguments do not tell enough."""
+    formula = _formula(name)
+    try:
+        cost = formula(*arguments) if formula else None
+        return cost if cost and all(0 <= (count or 0) < 1e30 for count in cost[:3]) else None
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+        return None  # a value that was not recorded, or an overload with other arguments
+
+
+def _formula(name: str) -> Formula | None:
+    space, _, operator = name.partition("::")
+    return _FORMULAS.get(operator.removesuffix("_")) if space == "aten" else None

@@ -1,0 +1,81 @@
+"""Matrix products, convolutions and attention. Only the products count, as is customary: adding a bias does not."""
+
+from math import prod
+from typing import Any
+
+from reportgen.work import products
+from reportgen.work.calls.tensors import Cost, Formula, Tensor, Unrecorded, bytes_read, for_each_side, named
+
+
+def _product(left: Tensor, right: Tensor, *_: Any) -> Cost:
+    columns = right.shape[-1] if len(right.shape) > 1 else 1
+    written = prod(left.shape[:-1]) * columns * left.itemsize
+    unit = "matrix" if len(right.shape) > 1 else "vector"
+    return Cost(2 * left.elements * columns, bytes_read(left, right), written, left.dtype, unit)
+
+
+def _product_and_sum(bias: Tensor, left: Tensor, right: Tensor, beta: Any = 1, *_: Any) -> Cost:
+    cost = _product(left, right)
+    return cost if beta == 0 else cost._replace(read=bytes_read(bias, left, right))
+
+
+def _narrow_product(left: Tensor, right: Tensor, *_: Any) -> Cost:
+    """Of 8-bit operands. The result is int32, or for float8 usually of 16 bits."""
+    itemsize = 4 if left.dtype == "int8" else 2
+    return _product(left, right)._replace(written=left.shape[0] * right.shape[1] * itemsize)
+
+
+def _convolution(image: Tensor, weight: Tensor, bias: Any, *options: Any) -> Cost:
+    stride, padding, dilation = (for_each_side(values, len(image.shape) - 2) for values in options[:3])
+    transposed, extra, groups = options[3:6]
+    sides = list(zip(image.shape[2:], weight.shape[2:], stride, padding, dilation, strict=True))
+    if transposed:
+        grown = [(size - 1) * step - 2 * pad + gap * (kernel - 1) + 1 for size, kernel, step, pad, gap in sides]
+        sizes = map(sum, zip(grown, for_each_side(extra, len(sides)), strict=True))
+        outputs = image.shape[0] * weight.shape[1] * groups * prod(sizes)
+    else:
+        outputs = image.shape[0] * weight.shape[0] * prod(products.convolved_size(*side) for side in sides)
+    flops = 2 * (image.elements if transposed else outputs) * prod(weight.shape[1:])
+    return Cost(flops, bytes_read(image, weight, bias), outputs * image.itemsize, image.dtype, "matrix")
+
+
+def _convolution_backward(incoming: Tensor, image: Tensor, weight: Tensor, *options: Any) -> Cost:
+    transposed, (for_image, for_weight, for_bias) = options[4], options[7]
+    one_gradient = 2 * (image if transposed else incoming).elements * prod(weight.shape[1:])
+    read = bytes_read(incoming, for_image and weight, for_weight and image)
+    written = for_image * image.bytes + for_weight * weight.bytes + for_bias * incoming.shape[1] * weight.itemsize
+    return Cost(one_gradient * (for_image + for_weight), read, written, image.dtype, "matrix")
+
+
+def _attention_flops(query: Tensor, key: Tensor, value: Tensor, options: tuple[Any, ...]) -> float | None:
+    if any(isinstance(option, Unrecorded) for option in options):
+        return None
+    # In every variant `is_causal` is the first flag after the dropout probability.
+    dropout = [type(option) for option in options].index(float)
+    causal = [option for option in options[dropout:] if isinstance(option, bool)][0]  # noqa: RUF015
+    heads, widths = prod(query.shape[:-2]), query.shape[-1] + value.shape[-1]
+    return (products.attention(heads, 1, query.shape[-2], key.shape[-2], widths, causal, itemsize=0).flops or 0) / 2
+
+
+def _attention(query: Tensor, key: Tensor, value: Tensor, *options: Any) -> Cost:
+    written = prod(query.shape[:-1]) * value.shape[-1] * query.itemsize
+    flops = _attention_flops(query, key, value, options)
+    return Cost(flops, bytes_read(query, key, value, *options), written, query.dtype, "matrix")
+
+
+def _attention_backward(incoming: Tensor, query: Tensor, key: Tensor, value: Tensor, *options: Any) -> Cost:
+    forward = _attention_flops(query, key, value, options)
+    read, written = bytes_read(incoming, query, key, value, *options), query.bytes + key.bytes + value.bytes
+    return Cost(forward and 2 * forward, read, written, query.dtype, "matrix")
+
+
+_ATTENTIONS = ("flash_attention", "flash_attention_for_cpu", "efficient_attention", "cudnn_attention")
+FORMULAS: dict[str, Formula] = {
+    **named("mm bmm mv dot vdot", _product),
+    **named("addmm baddbmm addmv _addmm_activation", _product_and_sum),
+    **named("_int_mm _scaled_mm", _narrow_product),
+    **named("convolution _convolution", _convolution),
+    "convolution_backward": _convolution_backward,
+    **{f"_scaled_dot_product_{kind}": _attention for kind in _ATTENTIONS},
+    **{f"_scaled_dot_product_{kind}_backward": _attention_backward for kind in _ATTENTIONS},
+}

@@ -1,0 +1,79 @@
+"""What the formulas take and give."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import prod
+from typing import Any, NamedTuple
+
+from reportgen.dtypes import ITEM_SIZES, is_float
+
+
+class Unrecorded:
+    """An argument whose value the profile lacks. A formula that uses it fails, and so gives no number."""
+
+    def __bool__(self) -> bool:
+        raise ValueError("the value was not recorded")
+
+
+@dataclass(frozen=True)
+class Tensor:
+    shape: tuple[int, ...]
+    dtype: str | None  # a profile gives none for the tensors of a list
+    strides: tuple[int, ...] = ()
+
+    @property
+    def elements(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return ITEM_SIZES[self.dtype or ""]
+
+    @property
+    def bytes(self) -> int:
+        """Of a new tensor like this one."""
+        return self.elements * self.itemsize
+
+    @property
+    def stored_bytes(self) -> int:
+        """What reading it touches: an expanded view is smaller than its shape says."""
+        if len(self.strides) != len(self.shape) or not self.elements:
+            return self.bytes
+        return prod(size for size, stride in zip(self.shape, self.strides, strict=True) if stride) * self.itemsize
+
+
+class Cost(NamedTuple):
+    """None is unknown. The traffic is the least possible, in bytes."""
+
+    flops: float | None
+    read: float | None
+    written: float | None
+    dtype: str | None = None
+    unit: str = "vector"
+
+
+Formula = Callable[..., Cost]
+
+
+def tensors_among(arguments: Iterable[Any]) -> list[Tensor]:
+    return [argument for argument in arguments if isinstance(argument, Tensor)]
+
+
+def bytes_read(*arguments: Any) -> int:
+    return sum(tensor.stored_bytes for tensor in tensors_among(arguments))
+
+
+def promoted(tensors: list[Tensor]) -> Tensor:
+    """The one whose dtype a result has. A Python number is recorded as a float64 or int64 with no dimensions."""
+    widest = max(tensors, key=lambda tensor: (is_float(tensor.dtype or ""), bool(tensor.shape), tensor.itemsize))
+    if widest.dtype == "float64" and not widest.shape and any(tensor.shape for tensor in tensors):
+        return Tensor((), "float32")
+    return widest
+
+
+def for_each_side(values: list[int], sides: int) -> list[int]:
+    return values * sides if len(values) == 1 else values
+
+
+def named(names: str, formula: Formula) -> dict[str, Formula]:
+    return dict.fromkeys(names.split(), formula)
