@@ -25,6 +25,7 @@ _HOMES = {
     "compare": "api.comparing",
     "gate": "api.gating",
     "doctor": "api.diagnosing",
+    "import_files": "api.importing",
     "init": "api.starting",
     "list_operators": "api.inspecting",
     "load": "api.loading",

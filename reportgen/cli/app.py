@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from reportgen.cli import comparing, looking, measuring, publishing
+from reportgen.cli import comparing, importing, looking, measuring, publishing
 from reportgen.version import __version__
 
 # Plain help: loading rich would double the time that `--help` takes.
@@ -48,5 +48,6 @@ for command in (
     looking.check,
 ):
     app.command()(command)
+app.command("import")(importing.import_files)
 app.command("list")(looking.list_operators)
 app.command()(looking.doctor)

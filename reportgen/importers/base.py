@@ -18,6 +18,7 @@ class Imported:
     workloads: dict[str, dict[str, Any]] = field(default_factory=dict)
     created: str | None = None  # when it was measured, where the file says
     commit: str | None = None
+    dirty: bool = False  # tracked files differed from that commit
     warnings: list[str] = field(default_factory=list)
 
 

@@ -54,6 +54,17 @@ class Numbers:
         text = self._plain(cell)
         return Decimal(text) if text else None
 
+    def strict(self, cell: str) -> Decimal | None:
+        """Only in the file's own style, for cells that need not be numbers: beside `0.5`, `3,5` is none."""
+        text = (
+            _rewritten(cell, self.mark)
+            if self.shown
+            else self._plain(cell)
+            if self.mark == ","
+            else _rewritten(cell, ".")
+        )
+        return Decimal(text) if text else None
+
     def warnings(self, path: Path) -> list[str]:
         if self.doubt is None:
             return []

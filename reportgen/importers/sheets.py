@@ -37,6 +37,10 @@ _SPACE = " \t\n\u00a0\u202f\u200b\ufeff\x1a"
 _COPY_AGAIN = "Copy it again from where it was made."
 
 
+def stripped(cell: str) -> str:
+    return cell.strip(_SPACE)
+
+
 def folded(name: str) -> str:
     """A column's name as it is looked up: lower case, with one `_` for each run of spaces."""
     return "_".join(name.strip(_SPACE).casefold().split())
