@@ -24,6 +24,32 @@
     return body;
   };
 
+  // What a row opens to becomes elements on the first click.
+  const openable = (row, body, columns) => {
+    row.element = body;
+    if (!row.inner && !row.detail) return body;
+    const [first] = row.element.rows[0].cells;
+    const button = element("button", { type: "button", className: "opener", ariaExpanded: "false", ariaLabel: `Open ${first.textContent}` });
+    const build = () => {
+      const lines = (row.inner ?? []).map((cells) => element("tr", { className: "inner" }, ...cells.map((cell, index) => buildCell(cell, columns[index]))));
+      if (row.detail) {
+        const cell = element("td", { colSpan: row.element.rows[0].cells.length }, element("code", {}, row.detail));
+        lines.unshift(element("tr", { className: "note detail" }, cell));
+      }
+      row.element.append(...lines);
+      return lines;
+    };
+    let lines;
+    row.open = (open) => {
+      button.ariaExpanded = open;
+      for (const line of (lines ??= build())) line.hidden = !open;
+    };
+    first.addEventListener("click", () => getSelection().isCollapsed && row.open(button.ariaExpanded !== "true"));
+    first.classList.add("opens");
+    first.prepend(button);
+    return body;
+  };
+
   const searchText = (row) => {
     const shown = row.cells
       ? row.cells.map((cell) => (typeof cell === "string" ? cell : `${cell.text} ${cell.note ?? ""}`))
@@ -59,7 +85,8 @@
     const [table, filter, pager] = ["table", "input", ".pager"].map((part) => section.querySelector(part));
     const [previous, next] = pager.children;
     const heads = [...table.tHead.rows[0].cells];
-    [...table.tBodies].forEach((body, index) => (rows[index].element = body));
+    [...table.tBodies].forEach((body, index) => openable(rows[index], body, columns));
+    table.classList.toggle("opening", rows.some((row) => row.inner || row.detail));
     let sorted = rows;
     let matching = rows;
 
@@ -67,7 +94,7 @@
     const showFrom = (first) => {
       start = first;
       const shown = matching.slice(start, start + pageRows);
-      table.replaceChildren(table.tHead, ...shown.map((row) => (row.element ??= buildRow(row, columns))));
+      table.replaceChildren(table.tHead, ...shown.map((row) => row.element ?? openable(row, buildRow(row, columns), columns)));
       pager.hidden = matching.length <= pageRows;
       previous.disabled = start === 0;
       next.disabled = start + pageRows >= matching.length;
@@ -92,6 +119,7 @@
       }
       showFrom(Math.floor(matching.indexOf(row) / pageRows) * pageRows);
       row.element.classList.add("found");
+      row.open?.(true);
       requestAnimationFrame(() => row.element.scrollIntoView({ block: "center" }));
     };
 

@@ -1,9 +1,11 @@
 """Finding things in a book."""
 
+import math
+import re
 from dataclasses import fields, is_dataclass
 
-from reportgen.book.blocks import Bullets, Cell, Table, Text, case_anchor
-from reportgen.book.figures import Figure
+from reportgen.book.blocks import Bullets, Cell, Heading, Link, Row, Table, Text, case_anchor
+from reportgen.book.figures import Bars, Figure, Lines, Roofline
 
 
 def walk(item):
@@ -41,3 +43,21 @@ def row_of(book, case_id):
     """A case's row of the operator tables: its cells by column title, and its note."""
     table, row = next((t, row) for t in every(Table, book) for row in t.rows if row.anchor == case_anchor(case_id))
     return cells_of(table, row), row.note
+
+
+def check_sound(book):
+    assert all(map(math.isfinite, every(float, book)))
+    assert not [text for text in every(str, book) if re.search(r"\b(nan|inf)\b|\bNone\b(?! of)|<NA>", text)]
+    assert all(figure.series and all(line.x for line in figure.series) for figure in every(Lines | Bars, book))
+    assert all(figure.roofs or figure.entries for figure in every(Roofline, book))
+    assert all(t.rows and {len(row.cells) for row in t.rows} == {len(t.columns)} for t in every(Table, book))
+
+    places = [f"{chapter.name}.html" for chapter in book.chapters]
+    for chapter in book.chapters:
+        anchors = [part.anchor for part in every(Heading | Row, chapter) if part.anchor]
+        anchors += [block.name for block in every(Table | Figure, chapter)]
+        assert all(re.fullmatch(r"[a-z0-9-]+", anchor) for anchor in anchors)
+        places += [f"{chapter.name}.html#{anchor}" for anchor in anchors]
+    assert len(set(places)) == len(places)
+    targets = {link.target for link in every(Link, book)} | {getattr(part, "link", "") for part in walk(book)}
+    assert targets - {""} <= set(places)

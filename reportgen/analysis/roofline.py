@@ -54,7 +54,7 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
     bandwidth_alone = no_compute_roof & arithmetic.str.startswith("vector/") & (size > 0)
     by_compute = (compute_seconds > memory_seconds) | (size == 0)
 
-    reason = _first_that_holds(
+    reason = first_that_holds(
         (cases.status != Status.OK, "it has no time, because its status is " + _text(cases.status, "unknown")),
         (seconds.isna(), "it has no time"),
         (link, NO_LINK_ROOF),
@@ -72,7 +72,7 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
     overhead = OVERHEAD_CALLS * (results.manifest.get("call_overhead_seconds") or 0)
     on_device = seconds.notna() & positive(cases.device_seconds)  # a time that holds no cost of the call
     by_launch = on_device & positive(cases.host_seconds) & (cases.host_seconds > LAUNCH_RATIO * cases.device_seconds)
-    bound = _first_that_holds(
+    bound = first_that_holds(
         (by_launch, Bound.LAUNCH.value),
         (~on_device & (seconds <= overhead) & (percent < OVERHEAD_PERCENT), Bound.CALL_OVERHEAD.value),
         (rated & by_compute, Bound.COMPUTE.value),
@@ -99,7 +99,7 @@ def rate_cases(results: ResultSet) -> pd.DataFrame:
         compute_roof=compute_roof.where(flops > 0),
         partly_cached=(bound == Bound.MEMORY) & (100 * bandwidth > ABOVE_ROOF_PERCENT * level_bandwidth),
         reason=reason,
-        roof_note=_first_that_holds(
+        roof_note=first_that_holds(
             (
                 rated & bandwidth_alone,
                 "Judged on bandwidth alone: there is no roof for " + arithmetic.str.replace("/", " ") + ".",
@@ -118,7 +118,7 @@ def _above_roof_warnings(rated: pd.DataFrame, roofs: Roofs, dram_name: str) -> p
     name = _text(rated.roof).map(lambda roof: roof_label(roof, dram_name)).astype(object)
     low_roof = "the datasheet figure is too low" if roofs.from_datasheet else "the roof was measured at a slow moment"
     may_be_tf32 = (_text(rated.arithmetic) == "matrix/float32") & (not roofs.on_cpu)
-    cause = _first_that_holds(
+    cause = first_that_holds(
         (above & rated.estimated.fillna(False).astype(bool), "its work is an estimate, and too high"),
         (above & (rated.roof == rated.level), f"a nearer cache served part of its data, or {low_roof}"),
         (above & may_be_tf32, "it ran in TF32 or a narrower type"),
@@ -137,7 +137,7 @@ def _compute_roofs(arithmetic: pd.Series, roofs: Roofs) -> pd.Series:
     return arithmetic.map({name: roofs.compute_roof(name) for name in arithmetic.unique()}).astype(object)
 
 
-def _first_that_holds(*choices: tuple[pd.Series, str | pd.Series]) -> pd.Series:
+def first_that_holds(*choices: tuple[pd.Series, str | pd.Series]) -> pd.Series:
     chosen = pd.Series([None] * len(choices[0][0]), dtype=object)
     for condition, words in reversed(choices):
         chosen = chosen.mask(condition.astype(bool), words)

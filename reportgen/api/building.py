@@ -8,6 +8,7 @@ from reportgen.api.baselines import checked_baseline
 from reportgen.api.loading import Results
 from reportgen.api.rendering import render
 from reportgen.api.running import run
+from reportgen.book.build import checked_by
 from reportgen.errors import InputError, ReportgenError
 from reportgen.results.resultset import ResultSet
 from reportgen.suite.values import parse_level
@@ -22,14 +23,19 @@ def build(
     templates: Place | None = None,
     levels: Words = None,
     top: int | None = None,
+    by: str = "kernel",
     **run_options: Any,
 ) -> ResultSet:
-    """Takes the options of both `run` and `render`; `filter` chooses the cases. The book is under `output`/site."""
+    """Takes the options of both `run` and `render`; `filter` and `device` are `run`'s.
+
+    The book is under `output`/site.
+    """
     _check_before_measuring(templates, levels, top)
+    checked_by(by)
     baseline = None if baseline is None else checked_baseline(baseline, output)
     results = run(suite, output=output, **run_options)
     try:
-        render(results, output=output, baseline=baseline, pdf=pdf, templates=templates, levels=levels, top=top)
+        render(results, output=output, baseline=baseline, pdf=pdf, templates=templates, levels=levels, top=top, by=by)
     except ReportgenError as error:
         error.fix += f"\nThe measurements are safe in {results.folder}; `reportgen render {results.label}` tries again."
         raise

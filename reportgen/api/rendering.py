@@ -20,8 +20,10 @@ def render(
     levels: Words = None,
     top: int | None = None,
     filter: Words = None,
+    by: str = "kernel",
+    device: str | int | None = None,
 ) -> Path:
-    """Returns the book's folder. `levels`, `top` and `filter` choose what the rooflines show.
+    """Returns the book's folder. `levels`, `top`, `filter`, `by` and `device` choose what the rooflines show.
 
     `baseline` adds a chapter that compares the two.
     """
@@ -29,7 +31,13 @@ def render(
     loaded = load(results, output)
     comparison = None if baseline is None else against_baseline(baseline, loaded, output)
     book = make_book(
-        loaded, levels=comma_listed(levels) or None, top=top, filters=listed(filter), comparison=comparison
+        loaded,
+        levels=comma_listed(levels) or None,
+        top=top,
+        filters=listed(filter),
+        by=by,
+        device=None if device is None else str(device),
+        comparison=comparison,
     )
     folder = None if templates is None else Path(templates)
     return write_book(book, loaded, Path(output) / "site", pdf=pdf, templates=folder)

@@ -89,6 +89,9 @@ class Row:
     cells: tuple[Value | Cell, ...]
     anchor: str = ""
     note: str = ""  # a line across the table beneath the row: a warning, or why a case failed
+    # On the site, a row opens to these two: text in full, and rows with the same columns.
+    detail: str = ""
+    inner: tuple["Row", ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +103,7 @@ class Table:
     titled: bool = True  # False where a heading has just said the same
     caption: str = ""
     print_rows: int = 120  # the PDF shows this many, and says where the rest are
+    print_open: int = 0  # and so many of them open
 
 
 Block = Heading | Text | Bullets | Code | Facts | Table | Figure

@@ -4,19 +4,35 @@ from collections.abc import Callable, Sequence
 
 from reportgen.analysis.comparison import Comparison
 from reportgen.analysis.roofs import choose_levels, memory_name
-from reportgen.book import collectives, correctness, fusion, impls, method, operators, roofline, summary, telemetry
+from reportgen.book import (
+    collectives,
+    correctness,
+    fusion,
+    impls,
+    kernels,
+    layers,
+    method,
+    operators,
+    roofline,
+    summary,
+    telemetry,
+)
 from reportgen.book.blocks import Book, Chapter
 from reportgen.book.comparison import chapter as comparison_chapter
 from reportgen.book.source import Source, suite_choice
-from reportgen.errors import InputError
+from reportgen.errors import InputError, suggest
 from reportgen.results.resultset import ResultSet
-from reportgen.results.words import MEMORY_LEVELS
+from reportgen.results.words import MEMORY_LEVELS, param_text
+
+POINTS = ("kernel", "dispatch")
 
 # In the book's order. Each gives None when it has nothing to show.
 CHAPTERS: list[Callable[[Source], Chapter | None]] = [
     summary.chapter,
     comparison_chapter,
     roofline.chapter,
+    layers.chapter,
+    kernels.chapter,
     impls.chapter,
     fusion.chapter,
     collectives.chapter,
@@ -33,16 +49,21 @@ def make_book(
     levels: Sequence[str] | None = None,
     top: int | None = None,
     filters: Sequence[str] = (),
+    by: str = "kernel",
+    device: str | None = None,
     comparison: Comparison | None = None,
 ) -> Book:
-    """`levels` chooses the rooflines' memory roofs. `top` and `filters` narrow their points.
+    """`levels` chooses the rooflines' memory roofs. `top`, `filters` and `device` narrow their points, and `by` says
+    what a profile's points are.
 
     `comparison`, whose new side is `results`, adds a chapter.
     """
     if top is not None and top < 1:
         raise InputError(f"--top {top} would show nothing", "Give a number from 1 up.")
     chosen = choose_levels(levels or suite_choice(results, "levels") or MEMORY_LEVELS, memory_name(results))
-    source = Source(results, chosen, top, list(filters), comparison)
+    source = Source(results, chosen, top, list(filters), comparison, checked_by(by), device)
+    if device is not None:
+        _check_device(source, device)
     return Book(
         title=results.title,
         label=results.label,
@@ -52,3 +73,17 @@ def make_book(
         chapters=tuple(filter(None, (write(source) for write in CHAPTERS))),
         cover=summary.cover(source),
     )
+
+
+def checked_by(by: str) -> str:
+    if by not in POINTS:
+        raise InputError(f"--by {by}: a roofline has no such points", suggest(by, POINTS))
+    return str(by)
+
+
+def _check_device(source: Source, device: str) -> None:
+    of_cases = [param_text(case["sizes"]["device"]) for case in source.cases if "device" in case["sizes"]]
+    known = sorted({*source.profile.launches.device.dropna().unique(), *of_cases})
+    if device not in known:
+        fix = f"Choose from: {', '.join(known)}." if known else "It does not tell devices apart: leave --device out."
+        raise InputError(f"--device {device}: {source.results.label} has no such device", fix)

@@ -22,6 +22,8 @@ _QUOTED = re.compile(r"""(?<!\w)(["'])[^"']+\1""")
 def chapter(source: Source) -> Chapter | None:
     if not any(_passed(case) or case["status"] in (Status.INCORRECT, Status.UNSUPPORTED) for case in source.cases):
         return None
+    if source.imported and not any(case["checked"] or case["status"] == Status.INCORRECT for case in source.cases):
+        return None  # a case that another tool skipped says nothing of correctness
     impls = defaultdict(list)
     for case in source.cases:
         impls[impl_of(case)].append(case)

@@ -119,7 +119,8 @@ def run_warnings(source: Source) -> tuple[list[str], list[str]]:
     timed = source.timed
     warnings = [sentence(str(warning)) for warning in source.results.manifest.get("warnings") or ()]
     if timed and not any(case["seconds_low"] for case in timed):
-        warnings.append("No time has an interval, which takes several rounds. Do not read much into small differences.")
+        needs = "several runs, each a file" if source.imported else "several rounds"
+        warnings.append(f"No time has an interval, which takes {needs}. Do not read much into small differences.")
     noisy, doubted = sum(map(_is_noisy, timed)), sum(bool(case["warnings"]) for case in timed)
     of_all = f"of {plural(len(timed), 'case')}"
     counted = {

@@ -6,6 +6,7 @@ from typing import Any
 
 from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT, LAUNCH_RATIO, OVERHEAD_CALLS, OVERHEAD_PERCENT
 from reportgen.book.blocks import Block, Bullets, Chapter, Code, Fact, Facts, Heading, Text
+from reportgen.book.origin import date_word, imported_words, roof_origin
 from reportgen.book.source import Source
 from reportgen.book.words import joined, when_measured
 from reportgen.results.words import MEMORY_LEVELS, param_text
@@ -25,7 +26,7 @@ def _reproduction(source: Source) -> Iterator[Block]:
     yield Heading("Reproduce this book", "reproduce")
     if command := manifest.get("command"):
         commit = f", at commit {str(manifest['commit'])[:12]}" if manifest.get("commit") else ""
-        yield Text(f"To make the result set again{commit}:")
+        yield Text("To import it again:" if source.imported else f"To make the result set again{commit}:")
         yield Code(shlex.join(command) if isinstance(command, list) else str(command))
         if manifest.get("dirty"):
             yield Text("Tracked files differed from that commit, so it alone may not give these numbers.", "warning")
@@ -35,6 +36,8 @@ def _reproduction(source: Source) -> Iterator[Block]:
     render += ["--baseline", source.comparison.old.label] if source.comparison else []
     if len(source.levels) < len(MEMORY_LEVELS):
         render += ["--levels", ",".join(source.levels)]
+    render += ["--by", source.by] if source.by != "kernel" else []
+    render += ["--device", source.device] if source.device is not None else []
     render += ["--top", str(source.top)] if source.top else []
     render += [word for pattern in source.filters for word in ("--filter", pattern)]
     yield Text("To draw the book again from the stored result set, without measuring:")
@@ -42,9 +45,48 @@ def _reproduction(source: Source) -> Iterator[Block]:
 
 
 def _method(source: Source) -> Iterator[Block]:
-    if items := [*_timing(source), *_checking(source), *_judging(source)]:
+    if items := [*_importing(source), *_timing(source), *_checking(source), *_judging(source), *_profiling(source)]:
         yield Heading("Method", "how")
         yield Bullets(tuple(items))
+
+
+def _importing(source: Source) -> Iterator[str]:
+    if not source.imported:
+        return
+    yield (
+        f"The numbers are another tool's, from {imported_words(source, 20)}. The date is the one that the files "
+        "record or, with none, that of the import."
+    )
+    if any(case["seconds_low"] for case in source.timed):
+        yield "Each file is one round. A case's time is the median of its rounds, and its 95% interval comes from them."
+    if origin := roof_origin(source):
+        yield f"The roofs are {origin}."
+
+
+def _profiling(source: Source) -> Iterator[str]:
+    workloads = source.profile.workloads
+    if not workloads:
+        return
+    yield (
+        "A profile's FLOPs, bytes and times are added up before they are divided, and occupancy is weighted by "
+        "duration. Copies and fills are kept apart. Kernels on several streams may overlap, so their sum can pass "
+        "the time on the clock."
+    )
+    sources = {workload.facts.get("source") for workload in workloads}
+    if "model" in sources:
+        yield (
+            "A model is timed as a case, and profiled apart from that. The case's bytes are those of its weights, "
+            "inputs and outputs alone; a layer's also hold what its operators pass to each other."
+        )
+    if sources & {"ncu", "rocprof-compute"}:
+        yield "Counters are collected with kernels run one at a time, so times differ from those of a plain run."
+    if any(kernel["bound"] for workload in workloads for kernel in workload.kernels):
+        on_cpu = " On a CPU, estimated bytes meet the nearest level that holds them." * source.roofs.on_cpu
+        yield (
+            f"A kernel's or a layer's % of {source.roof_word} is against the lowest of its roofs: the compute roof of "
+            "the dtype and unit that did most of its FLOPs, and the bandwidth of each memory level whose bytes are "
+            f"known. It is memory-bound where that is a bandwidth.{on_cpu}"
+        )
 
 
 def _timing(source: Source) -> Iterator[str]:
@@ -83,7 +125,10 @@ def _checking(source: Source) -> Iterator[str]:
 
 
 def _judging(source: Source) -> Iterator[str]:
-    if any(case["flops"] or case["bytes"] for case in source.timed):
+    has_work = any(case["flops"] or case["bytes"] for case in source.timed)
+    if has_work and source.imported:
+        yield "FLOPs and bytes are as the files give them."
+    elif has_work:
         yield (
             "FLOPs count a multiply-add as 2, and any other step as 1. Bytes are the least traffic possible: each "
             "input read once, and each output written once."
@@ -117,7 +162,7 @@ def _environment(source: Source) -> Iterator[Block]:
     run = {
         "label": results.label,
         "series": results.series,
-        "measured": when_measured(source),
+        date_word(source): when_measured(source),
         "took": format_value(elapsed, Unit.SECONDS) if elapsed else None,
         "host": manifest.get("host"),
         "commit": manifest.get("commit"),

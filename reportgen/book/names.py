@@ -14,7 +14,9 @@ Case = dict[str, Any]  # a row of the rated cases, with None for null
 
 _WORD = re.compile(r"[^\W_]{1,16}|.", re.DOTALL)
 _NAMESPACE = re.compile(r"^void |\(anonymous namespace\)::|\b\w+::")
+_DESCRIPTOR = re.compile(r"(\.kd| \[clone \.kd\]| \(\.kd\))$")  # AMD's tools name a kernel's descriptor
 _PARTS = ("impl", "dtype", "mode")
+NO_LAYER = "(no layer)"
 
 
 def parse_params(text: str | None) -> dict[str, Any]:
@@ -91,6 +93,7 @@ def short_labels(names: Sequence[str], width: int = 48) -> list[str]:
 
 
 def demangled(name: str) -> str:
+    name = _DESCRIPTOR.sub("", name) if ".kd" in name[-5:] else name
     try:
         # Without the prefix, a kernel named `i` or `f` would be read as a type.
         return (pycxxfilt.demangle(name) if name.startswith("_Z") else None) or name
@@ -101,6 +104,42 @@ def demangled(name: str) -> str:
 def kernel_label(name: str, width: int) -> str:
     """Without its namespaces, so that the functor that tells torch's kernels apart comes into view."""
     return clipped(_NAMESPACE.sub("", name), width)
+
+
+def kernel_labels(names: Sequence[str], width: int = 64) -> list[str]:
+    """For names as they came: demangled, short, and all different."""
+    plain = [_NAMESPACE.sub("", demangled(name)) for name in names]
+    bare = [_without_arguments(name) for name in plain]
+    counts = Counter(bare)
+    return short_labels([short if counts[short] == 1 else name for short, name in zip(bare, plain, strict=True)], width)
+
+
+def _without_arguments(name: str) -> str:
+    """`f<int>` for `f<int>(int, int)`. A remark after a space, as in `Memset (Device)`, stays."""
+    depth = 0
+    for place in range(len(name) - 1, 0, -1) if name.endswith(")") else ():
+        depth += (name[place] == ")") - (name[place] == "(")
+        if not depth:
+            return name if name[place - 1] == " " else name[:place]
+    return name
+
+
+def layer_labels(layers: Sequence[Mapping[str, Any]], width: int = 52) -> dict[str | None, str]:
+    """By path, a label unlike the others. A long path loses as few of its outer layers as makes it fit."""
+    parents = {layer["layer"]: layer["parent"] for layer in layers if layer["layer"] is not None}
+
+    def tail(path: str) -> str:
+        label, outer, reach = path, parents[path], len(path)
+        while len(path) > width and outer and path.startswith(outer) and len(outer) < reach:
+            if label != path and len(path) - len(outer) > width:
+                break
+            label, outer, reach = f"…{path[len(outer) :]}", parents.get(outer), len(outer)
+        return label or "(the model)"
+
+    tails = {path: tail(path) for path in parents}
+    counts = Counter(tails.values())
+    labels = short_labels([short if counts[short] == 1 else path for path, short in tails.items()], width + 1)
+    return {None: NO_LAYER, **dict(zip(tails, labels, strict=True))}
 
 
 def clipped(text: str, width: int) -> str:

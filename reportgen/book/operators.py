@@ -1,7 +1,7 @@
 """The operator chapter: for each family, a table of its cases, then its figures."""
 
 from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT, NO_LINK_ROOF
-from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Row, Table, Text, Tone, case_anchor
+from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, Row, Table, Text, Tone, case_anchor
 from reportgen.book.configs import config_blocks, first_call_cell
 from reportgen.book.names import Case, operator_of, params_label
 from reportgen.book.scaling import scaling_figures
@@ -31,9 +31,21 @@ def chapter(source: Source) -> Chapter | None:
     blocks: list[Block] = [Text(_opening(source))]
     blocks += [Text(note, "muted") for note in (scaling_left_out, spread_left_out) if note]
     for family, cases in source.families.items():
-        blocks += [Heading(family, block_name("family", family)), _table(source, family, cases)]
+        blocks += [
+            Heading(family, block_name("family", family)),
+            *_models(source, cases),
+            _table(source, family, cases),
+        ]
         blocks += [*scaling.get(family, ()), *spread.get(family, ())]
     return Chapter("operators", "Operators", (*blocks, *config_blocks(source)))
+
+
+def _models(source: Source, cases: list[Case]) -> list[Text]:
+    profiled = {workload.facts.get("case_id") for workload in source.profile.layered}
+    if not any(case["case_id"] in profiled for case in cases):
+        return []
+    opening = "These are whole models, set against the roof of one fused kernel that moves only weights, inputs and "
+    return [Text((opening + "outputs. ", Link("The layer chapter", "layers.html"), " takes them apart."), "muted")]
 
 
 def _opening(source: Source) -> str:
@@ -44,6 +56,8 @@ def _opening(source: Source) -> str:
         text += " Beneath each is its 95% interval."
     if any(case["estimated"] for case in source.timed):
         text += " A value marked ≈ rests on estimated work."
+    if source.imported:
+        text += " They are as the imported files give them, and no result was checked."
     if any(case["device_seconds"] for case in source.timed):
         text += " The time is device time; host time also holds the launch."
     if not source.roofs:
@@ -59,7 +73,9 @@ def _table(source: Source, family: str, cases: list[Case]) -> Table:
         Column(
             "Device time" if all_on_device else "Time",
             Unit.SECONDS,
-            "The median of the rounds' medians, with its 95% interval.",
+            "The tool's own figure, or else the median of its samples."
+            if source.imported
+            else "The median of the rounds' medians, with its 95% interval.",
         ),
         Column("Spread", Unit.PERCENT, "The range of the middle half of the samples, over the time.", in_print=False),
         Column("First call", Unit.SECONDS, "The very first call, with any compilation, and its cache's state."),
@@ -68,7 +84,11 @@ def _table(source: Source, family: str, cases: list[Case]) -> Table:
         Column("Device time", Unit.SECONDS, "Time on the device, without the launch.", in_print=False),
         Column("Calls", Unit.PER_SECOND, "Calls in a second.", in_print=not two_clocks),
         Column("Compute", Unit.FLOPS_PER_SECOND, "FLOPs over time. A multiply-add counts as 2."),
-        Column("Bandwidth", Unit.BYTES_PER_SECOND, "The least traffic possible, over time."),
+        Column(
+            "Bandwidth",
+            Unit.BYTES_PER_SECOND,
+            f"{'Its bytes' if source.imported else 'The least traffic possible'}, over time.",
+        ),
         Column(f"% of {source.roof_word}", Unit.PERCENT, "Its speed, over the best that its roofs allow.", meter=True),
         Column("% of datasheet", Unit.PERCENT, "The same for the datasheet's peak, where it has the roof that binds."),
         Column("Bound by", help="The lower of its two roofs, or the cost of the call or the launch itself."),
@@ -114,7 +134,7 @@ def _row(case: Case, source: Source, all_on_device: bool) -> Row:
         None if source.roofs.from_datasheet else _from_work(case, case["percent_of_datasheet"], Unit.PERCENT),
         Cell(bound, note="partly cached") if case["partly_cached"] else bound,
         case["peak_memory_bytes"],
-        _result(case),
+        None if timed and source.imported and not case["checked"] else _result(case),
         *(case[name] if timed else None for name in ("seconds_low", "seconds_high", "max_error")),
     )
     return Row(cells, case_anchor(case["case_id"]), _note(case, source))

@@ -3,20 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from reportgen.analysis.roofline import Bound
 from reportgen.analysis.spread import thinned
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, Row, Table, Text
 from reportgen.book.figures import Kernel, LegendEntry, Point, Roof, Roofline
+from reportgen.book.kernel_rooflines import WIDTHS, Width, can_draw, kernel_blocks
 from reportgen.book.names import Case, case_labels, case_name, kernel_label
+from reportgen.book.origin import roof_origin
 from reportgen.book.roofs import roof_blocks
 from reportgen.book.source import Source, family_of, suite_choice
 from reportgen.book.tables import by_reason
 from reportgen.book.words import bound_words, case_cell, case_target, compute_unit, joined, percent_words, sentence
-from reportgen.dtypes import ITEM_SIZES
-from reportgen.results.words import MEMORY_LEVELS, matches
+from reportgen.results.words import MEMORY_LEVELS, matches, param_text
 from reportgen.units import Unit, plural
 
 ALL_NUMBERED = 60  # in a figure of more cases, only some are
@@ -26,62 +26,70 @@ APART = 0.2  # decades between numbered points
 MOST_LISTED = 200
 
 
-@dataclass(frozen=True)
-class _Width:
-    name: str
-    types: str
-    narrow: bool
-
-
-_WIDTHS = (
-    _Width("roofline-fp32-fp64", "float32 and float64", narrow=False),
-    _Width("roofline-fp16-int8", "16-bit and int8", narrow=True),
-)
-
-
 def chapter(source: Source) -> Chapter | None:
-    if not source.roofs:
+    has_kernels = can_draw(source)
+    if not source.roofs and not has_kernels:
         return None
-    chosen = [case for case in source.timed if matches(case["case_id"], source.filters)]
-    plotted = [case for case in chosen if _can_plot(case)]
+    of_profile = bool(source.profile.workloads and not (source.cases and source.roofs))
+    chosen = [case for case in source.timed if _is_chosen(case, source)]
     blocks: list[Block] = [
         Text(
-            "A roofline sets each case's speed against its intensity: the FLOPs that it does for each byte that it "
-            "moves. Sloping roofs are the bandwidths of the memory levels, and flat roofs are the limits of the "
-            "arithmetic. The gap between a point and its roof is what a better kernel could gain."
+            f"A roofline sets each {'kernel' if of_profile else 'case'}'s speed against its intensity: the FLOPs that "
+            "it does for each byte that it moves. Sloping roofs are the bandwidths of the memory levels, and flat "
+            "roofs are the limits of the arithmetic. The gap between a point and its roof is what a better kernel "
+            "could gain."
         ),
         *_choices(source, len(chosen)),
     ]
-    if source.cases and not source.timed:
-        blocks.append(Text("No case was timed, so there is no roofline to draw.", "warning"))
+    if of_profile:
+        blocks += kernel_blocks(source)
     else:
-        for width in _WIDTHS:
-            blocks += _roofline(source, width, [case for case in plotted if _is_narrow(_dtype(case)) == width.narrow])
-    blocks += [*_above_roof(source, chosen), *_not_plotted(source), *roof_blocks(source)]
-    return Chapter("roofline", "Rooflines", tuple(blocks))
+        blocks += _case_blocks(source, chosen)
+        blocks += [Heading("Profiles", "profiles"), *kernel_blocks(source)] if has_kernels else []
+    return Chapter("roofline", "Rooflines", (*blocks, *(roof_blocks(source) if source.roofs else ())))
+
+
+def _is_chosen(case: Case, source: Source) -> bool:
+    on_device = source.device is None or param_text(case["sizes"].get("device", source.device)) == source.device
+    return on_device and matches(case["case_id"], source.filters)
+
+
+def _case_blocks(source: Source, chosen: list[Case]) -> Iterator[Block]:
+    if source.cases and not source.timed:
+        yield Text("No case was timed, so there is no roofline to draw.", "warning")
+    else:
+        for width in WIDTHS:
+            yield from _roofline(source, width, [c for c in chosen if _can_plot(c) and width.holds(_dtype(c))])
+    yield from (*_above_roof(source, chosen), *_not_plotted(source))
 
 
 def _choices(source: Source, matching: int) -> Iterator[Block]:
     """What the reader has narrowed, said before the figures."""
     notes = []
-    if source.roofs.from_datasheet:
+    if not source.roofs:
+        notes.append("This result set has no roofs, so the points stand alone.")
+    elif source.roofs.from_datasheet:
         notes.append("No roofs were measured: these are the datasheet's peaks.")
-    if source.filters:
+    elif origin := roof_origin(source):
+        notes.append(f"The roofs are {origin}.")
+    if source.device is not None and any("device" in case["sizes"] for case in source.timed):
+        notes.append(f"Only cases on device {source.device} are drawn.")
+    if source.filters and source.cases:
         patterns = " or ".join(f"“{pattern}”" for pattern in source.filters)
         notes.append(f"Only cases that match {patterns} are drawn: {matching:,} of {len(source.timed):,} timed.")
     if hidden := [source.label(level) for level in source.roofs.memory if level not in source.levels]:
         notes.append(
-            f"The figures leave out {joined(hidden)}, as chosen. A case is still judged against the level that "
-            "holds its data."
+            f"The figures leave out {joined(hidden)}, as chosen. "
+            + ("A case is still judged against the level that holds its data." * bool(source.cases) or "No % changes.")
         )
     absent = [source.label(level) for level in source.levels if level not in source.roofs.memory]
     if absent and len(absent) == len(source.levels) < len(MEMORY_LEVELS):
         notes.append(f"This result set has no roof for {joined(absent)}.")
     if notes:
-        yield Text(" ".join(notes), "warning" if source.filters and not matching else "")
+        yield Text(" ".join(notes), "warning" if source.filters and source.cases and not matching else "")
 
 
-def _roofline(source: Source, width: _Width, cases: list[Case]) -> Iterator[Block]:
+def _roofline(source: Source, width: Width, cases: list[Case]) -> Iterator[Block]:
     longest = sorted(cases, key=lambda case: -case["seconds"])
     numbered = {case["case_id"] for case in (longest[: source.top] if source.top else _spread_out(longest))}
     shown = [case for case in cases if case["case_id"] in numbered]
@@ -113,7 +121,7 @@ def _roofline(source: Source, width: _Width, cases: list[Case]) -> Iterator[Bloc
     if any(case["partly_cached"] for case in shown):
         caption += " A case that is partly cached is judged against the bandwidth sweep, and may lie above its level."
     yield Roofline(
-        name=width.name,
+        name=f"roofline-{width.name}",
         title=f"Roofline: {width.types}",
         caption=caption,
         roofs=(*memory, *compute),
@@ -137,14 +145,14 @@ def _spread_out(longest: list[Case]) -> list[Case]:
     return list(taken.values())
 
 
-def _compute_roofs(source: Source, width: _Width, cases: list[Case]) -> list[Roof]:
+def _compute_roofs(source: Source, width: Width, cases: list[Case]) -> list[Roof]:
     """Those of the figure's types, and any other that one of its cases is judged against."""
     used = {case["compute_roof"] for case in cases}
     dtypes = suite_choice(source.results, "dtypes")
 
     def belongs(name: str) -> bool:
         dtype = name.partition("/")[2]
-        return name in used or (_is_narrow(dtype) == width.narrow and (not dtypes or dtype in dtypes))
+        return name in used or (width.holds(dtype) and (not dtypes or dtype in dtypes))
 
     highest_first = sorted(source.roofs.compute.items(), key=lambda roof: -roof[1])
     return [Roof(source.label(name), value, compute_unit(name)) for name, value in highest_first if belongs(name)]
@@ -228,7 +236,3 @@ def _can_plot(case: Case) -> bool:
 
 def _dtype(case: Case) -> str:
     return str(case["dtype"] or (case["arithmetic"] or "").partition("/")[2])
-
-
-def _is_narrow(dtype: str) -> bool:
-    return ITEM_SIZES.get(dtype, 4) <= 2

@@ -15,6 +15,7 @@ from reportgen.analysis.speedups import round_medians
 from reportgen.analysis.spread import relative_samples, spread_percent
 from reportgen.analysis.telemetry import throttled_percent
 from reportgen.book.names import Case, demangled, operator_of, parse_params
+from reportgen.book.profile import Profile
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
 from reportgen.results.words import Status, param_text
@@ -27,6 +28,12 @@ class Source:
     top: int | None
     filters: list[str]
     comparison: Comparison | None = None  # with a baseline
+    by: str = "kernel"  # or "dispatch": what a point of a profile's roofline is
+    device: str | None = None  # the one whose points are drawn
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile(self.results)
 
     @cached_property
     def roofs(self) -> Roofs:
@@ -92,6 +99,12 @@ class Source:
     @property
     def device_name(self) -> str:
         return str(self.results.device.get("name") or "an unnamed device")
+
+    @property
+    def imported(self) -> list[dict[str, Any]]:
+        """The files of other tools that it was made from."""
+        files = self.results.manifest.get("imported")
+        return [file for file in files if isinstance(file, dict)] if isinstance(files, list) else []
 
     @property
     def roof_word(self) -> str:

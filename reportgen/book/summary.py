@@ -6,11 +6,12 @@ from statistics import median
 
 from reportgen.analysis.roofs import DRAM
 from reportgen.analysis.spread import thinned
-from reportgen.book import comparison
+from reportgen.book import comparison, workloads
 from reportgen.book.blocks import Block, Bullets, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Table, Text
 from reportgen.book.figures import Axis, Bars, Guide, Series
 from reportgen.book.findings import findings, run_warnings
 from reportgen.book.names import clipped
+from reportgen.book.origin import date_word, imported_words, is_borrowed, roof_origin
 from reportgen.book.source import Source, family_of
 from reportgen.book.words import case_cell, failure_words, joined, when_measured
 from reportgen.results.words import FAILURES, Status
@@ -31,16 +32,18 @@ def chapter(source: Source) -> Chapter:
         more = (" See also ", Link("the other warnings", "index.html#warnings"), ".") if rest else ()
         blocks.append(Text((" ".join(["Take these numbers as rough.", *first]), *more), "warning"))
     blocks += [*comparison.summary_blocks(source), *_failures(source)]
-    if source.timed:
-        blocks += [Heading("Findings", "findings"), Bullets(tuple(findings(source)))]
+    if found := (*(findings(source) if source.timed else ()), *workloads.findings(source)):
+        blocks += [Heading("Findings", "findings"), Bullets(found)]
     if rest:
         blocks += [Heading("Warnings", "warnings"), Bullets(tuple(rest))]
-    blocks += _overview(source)
+    blocks += [*_overview(source), *(() if source.cases else workloads.longest_kernels(source))]
     return Chapter("index", "Summary", tuple(blocks))
 
 
 def cover(source: Source) -> tuple[Fact, ...]:
-    facts = [Fact("Label", source.results.label), Fact("Measured", when_measured(source))]
+    facts = [Fact("Label", source.results.label), Fact(date_word(source).capitalize(), when_measured(source))]
+    if source.imported:
+        facts.append(Fact("Imported from", imported_words(source)))
     if commit := source.results.manifest.get("commit"):
         facts.append(Fact("Commit", str(commit)[:12], "with changes" if source.results.manifest.get("dirty") else ""))
     return tuple(facts)
@@ -54,11 +57,13 @@ def _headlines(source: Source) -> tuple[Fact, ...]:
         facts.append(
             Fact("Cases timed", count, f"{failed:,} failed" if failed else "none failed", "bad" if failed else "")
         )
+    else:
+        facts += workloads.headlines(source)
     if len(source.rated) > 1:
         middle = format_value(median(case["percent_of_roof"] for case in source.rated), Unit.PERCENT)
         facts.append(Fact(f"Median % of {source.roof_word}", middle, f"over {plural(len(source.rated), 'case')}"))
     roofs = source.roofs
-    origin = ", from the datasheet" if roofs.from_datasheet else ""
+    origin = ", from the datasheet" if roofs.from_datasheet else ", borrowed" * is_borrowed(source)
     peaks: dict[str, float] = {}
     for name, value in sorted(roofs.compute.items(), key=lambda roof: roof[1]):
         peaks[name.partition("/")[2]] = value
@@ -77,12 +82,22 @@ def _opening(source: Source) -> str:
     where = source.device_name + (f" with {plural(threads, 'thread')}" if isinstance(threads, int) else "")
     operators = len({case["op"] for case in source.cases} - {None})
     what = plural(len(source.cases), "case") + (f" of {plural(operators, 'operator')}" if operators else "")
-    text = f"This book covers {what if source.cases else 'no cases'} on {where}, measured {when_measured(source)}."
+    profiles = len(source.profile.workloads)
+    parts = [what] * bool(source.cases) + [plural(profiles, "profile")] * bool(profiles)
+    text = f"This book covers {joined(parts) or 'no cases'} on {where}, {date_word(source)} {when_measured(source)}."
+    if source.imported:
+        text += (
+            f" It was imported from {imported_words(source)}, so reportgen neither timed nor checked anything in it."
+        )
+    noun = "kernel" if profiles and not source.cases else "case"
     if not source.roofs:
-        return f"{text} It has no roofs, so it cannot say how near a case comes to the device's limits."
+        advice = " Importing with --roofs RESULTS borrows those of another run." * bool(source.imported)
+        return f"{text} It has no roofs, so it cannot say how near a {noun} comes to the device's limits.{advice}"
     if source.roofs.from_datasheet:
-        return f"{text} No roofs were measured, so cases are set against the device's datasheet peaks."
-    return f"{text} A case's roof is the best speed that this device's arithmetic and memory allow for its work."
+        return f"{text} No roofs were measured, so {noun}s are set against the device's datasheet peaks."
+    if origin := roof_origin(source):
+        text += f" The roofs are {origin}."
+    return f"{text} A {noun}'s roof is the best speed that this device's arithmetic and memory allow for its work."
 
 
 def _failures(source: Source) -> Iterator[Block]:
@@ -111,7 +126,8 @@ def _failures(source: Source) -> Iterator[Block]:
     expected = sum(case["status"] in FAILURES and not case["failed"] for case in source.cases)
     unsupported = sum(case["status"] == Status.UNSUPPORTED for case in source.cases)
     excused = [f"{plural(expected, 'case')} failed as the suite expects"] if expected else []
-    excused += [f"{plural(unsupported, 'case is', 'cases are')} unsupported here"] if unsupported else []
+    passed_over = "unsupported, or skipped by the tool" if source.imported else "unsupported here"
+    excused += [f"{plural(unsupported, 'case is', 'cases are')} {passed_over}"] if unsupported else []
     if excused:
         yield Text((f"{joined(excused)}. ", Link("The operator tables", "operators.html"), " say why."), "muted")
 

@@ -13,11 +13,11 @@ from reportgen.units import Unit
 def known_columns(table: Table) -> Table:
     """The table without the columns in which no row has a value, or a status in its place."""
     kept = [place for place in range(len(table.columns)) if any(_known(row.cells[place]) for row in table.rows)]
-    return replace(
-        table,
-        columns=tuple(table.columns[place] for place in kept),
-        rows=tuple(replace(row, cells=tuple(row.cells[place] for place in kept)) for row in table.rows),
-    )
+
+    def narrowed(row: Row) -> Row:
+        return replace(row, cells=tuple(row.cells[place] for place in kept), inner=tuple(map(narrowed, row.inner)))
+
+    return replace(table, columns=tuple(table.columns[place] for place in kept), rows=tuple(map(narrowed, table.rows)))
 
 
 def _known(cell: Value | Cell) -> bool:

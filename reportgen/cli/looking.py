@@ -17,17 +17,25 @@ if TYPE_CHECKING:
 
 def show(
     results: o.Results = "latest",
-    table: Annotated[str, Argument(help="cases, samples, roofs, sweep, …")] = "cases",
+    table: Annotated[
+        str | None,
+        Argument(help="cases, layers, kernels, copies, roofs, … Default: cases, or else kernels.", show_default=False),
+    ] = None,
     output: o.Output = o.OUTPUT,
     format: Annotated[o.TableFormat, Option(case_sensitive=False)] = o.TableFormat.TABLE,
     sort: Annotated[str | None, Option(metavar="COLUMN", help="Numbers sort largest first.")] = None,
     top: Annotated[int | None, Option(metavar="N", help="Only the first N rows.")] = None,
-    filter: o.Filter = None,
+    filter: o.Named = None,
+    workload: Annotated[str | None, Option(metavar="NAME", help="Only this model or imported profile.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="dispatch|type", help="A row for each launch of kernels, or each type of layers.")
+    ] = None,
 ) -> None:
     """Print a table of a result set, with rates and % of roof."""
     from reportgen.cli.tables import print_frame
 
-    print_frame(reportgen.show(results, table, output=output, sort=sort, top=top, filter=filter), format.value, table)
+    frame = reportgen.show(results, table, output=output, sort=sort, top=top, filter=filter, workload=workload, by=by)
+    print_frame(frame, format.value, frame.attrs["table"])
 
 
 def init(
@@ -56,7 +64,7 @@ def check(
 def list_operators(
     suite: Annotated[str | None, Argument(metavar="[SUITE]", help="Also list this suite's plugins' operators.")] = None,
 ) -> None:
-    """List the operators, with their params and impls."""
+    """List the operators and models, with their params and impls."""
     rows = [("family", "operator", "impls", "backward", "params")]
     rows += [
         (info.family, info.name, " ".join(info.impls), "yes" if info.differentiable else "no", _params(info))

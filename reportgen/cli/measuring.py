@@ -35,6 +35,7 @@ def build(
     templates: o.Templates = None,
     levels: o.Levels = None,
     top: o.Top = None,
+    by: o.By = o.Points.KERNEL,
 ) -> None:
     """Measure a suite and write its book: run, then render."""
     results = _measure(reportgen.build, locals())
@@ -68,7 +69,9 @@ def render(
     templates: o.Templates = None,
     levels: o.Levels = None,
     top: o.Top = None,
-    filter: o.Filter = None,
+    filter: o.Named = None,
+    by: o.By = o.Points.KERNEL,
+    device: o.DrawnDevice = None,
 ) -> None:
     """Write a result set's book, and update the site."""
     from reportgen.api import rendering

@@ -14,6 +14,11 @@ class TableFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
+class Points(StrEnum):
+    KERNEL = "kernel"
+    DISPATCH = "dispatch"
+
+
 OUTPUT = Path("output")
 _PATTERN = "Repeat it for more; * stands for any text."
 
@@ -43,6 +48,11 @@ Templates = Annotated[
 ]
 Levels = Annotated[list[str] | None, Option(metavar="L2,DRAM", help="The memory levels that the rooflines show.")]
 Top = Annotated[int | None, Option(metavar="N", help="Only the N longest points on each roofline.")]
+By = Annotated[Points, Option(case_sensitive=False, help="What a point on a profile's roofline is.")]
+Named = Annotated[
+    list[str] | None, Option(metavar="TEXT", help=f"Only cases or kernels whose id or name holds this. {_PATTERN}")
+]
+DrawnDevice = Annotated[str | None, Option(metavar="ID", help="Of a profile of several devices, draw only this one.")]
 
 
 def as_keywords(flags: dict[str, Any], *others: str) -> dict[str, Any]:

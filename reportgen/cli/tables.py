@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
+from reportgen.book.names import NO_LAYER, kernel_labels
 from reportgen.errors import InputError, suggest
 from reportgen.escape import csv_table, markdown_table, one_line
 from reportgen.results.schema import records
@@ -19,11 +20,16 @@ log = logging.getLogger(__name__)
 FORMATS = ("table", "csv", "json", "markdown")
 _MOST_DOUBTS = 10
 
+_LONGEST_NAME = 100
+
 # The columns that people see. A table that is not here shows them all.
+_WORK = "flops bytes_dram_read bytes_dram_write occupancy intensity flops_per_second percent_of_roof bound"
 _SHOWN = {
     "cases": "case_id status seconds host_seconds flops_per_second bytes_per_second algorithm_bytes_per_second "
     "bus_bytes_per_second percent_of_roof percent_of_datasheet bound",
-    "kernels": "name layer seconds flops bytes_dram",
+    "kernels": f"workload launch launches seconds percent_of_time {_WORK} name",
+    "layers": f"workload layer type mode layers launches seconds percent_of_time own_host_seconds {_WORK}",
+    "copies": "workload name kind launches seconds bytes_per_second",
 }
 _TITLES = {
     "case_id": "case",
@@ -36,8 +42,14 @@ _TITLES = {
     "percent_of_roof": "% of roof",
     "percent_of_datasheet": "% of datasheet",
     "bound": "bound by",
+    "percent_of_time": "share",
+    "own_host_seconds": "own host time",
+    "flops": "FLOPs",
+    "bytes_dram": "DRAM bytes",
+    "bytes_dram_read": "DRAM read",
+    "bytes_dram_write": "DRAM written",
 }
-_FROM_WORK = ("flops_per_second", "bytes_per_second", "percent_of_roof", "percent_of_datasheet", "flops", "bytes_dram")
+_FROM_WORK = ("flops", "bytes_dram", "bytes_per_second", "intensity", "percent_of_roof", "percent_of_datasheet")
 # A column is named for its unit. The first of these that its name holds decides.
 _UNITS = {
     "ops_per_second": Unit.PER_SECOND,
@@ -51,7 +63,7 @@ _UNITS = {
     "watts": Unit.WATTS,
     "celsius": Unit.CELSIUS,
     "hertz": Unit.HERTZ,
-} | dict.fromkeys(("round", "calls", "launch", "step", "fold", "time", "ranks"), Unit.COUNT)
+} | dict.fromkeys(("round", "calls", "launch", "launches", "layers", "step", "fold", "time", "ranks"), Unit.COUNT)
 
 
 def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:
@@ -69,11 +81,21 @@ def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:
     else:
         columns = _shown_columns(frame, table_name)
         titles = [_TITLES.get(column) or column.replace("_", " ") for column in columns]
+        if frame.attrs.get("from_datasheet") and "percent_of_roof" in columns:
+            titles[columns.index("percent_of_roof")] = _TITLES["percent_of_datasheet"]
+        if table_name == "kernels":
+            rows = _with_short_names(rows)
         cells = [[_cell(row, column) for column in columns] for row in rows]
         numeric = [pd.api.types.is_numeric_dtype(frame[column]) for column in columns]
         text = (markdown_table if format == "markdown" else aligned)(titles, cells, numeric)
         _warn_of_doubts(rows)
     sys.stdout.write(text)
+
+
+def _with_short_names(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    names = list(dict.fromkeys(row["name"] for row in rows))
+    labels = dict(zip(names, kernel_labels(names, _LONGEST_NAME), strict=True))
+    return [row | {"name": labels[row["name"]]} for row in rows]
 
 
 def _shown_columns(frame: pd.DataFrame, table_name: str) -> list[str]:
@@ -84,6 +106,15 @@ def _shown_columns(frame: pd.DataFrame, table_name: str) -> list[str]:
         wanted.remove("host_seconds")  # it is the time
     if table_name == "cases" and frame.bytes_per_second.equals(frame.algorithm_bytes_per_second):
         wanted.remove("bytes_per_second")
+    if table_name in ("kernels", "layers"):
+        if frame.bytes_dram_read.isna().all():
+            wanted[wanted.index("bytes_dram_read")] = "bytes_dram"
+        if frame.workload.isna().any() and "case_id" in frame:
+            wanted.insert(0, "case_id")
+        if frame.workload.nunique(dropna=False) == 1:
+            wanted.remove("workload")
+        if "launch" in frame:
+            wanted.remove("launches")
     return [column for column in dict.fromkeys(wanted) if column in frame and frame[column].notna().any()]
 
 
@@ -94,14 +125,21 @@ def _cell(row: dict[str, Any], column: str) -> str:
     if column in ("flops_per_second", "bytes_per_second") and value == 0:
         return "no FLOPs" if column == "flops_per_second" else "no bytes"
     if column == "bound" and value == "memory":
-        return f"{row['level']} bandwidth"
+        return f"{row['roof']} bandwidth"
+    if column == "layer" and value is None:
+        return NO_LAYER
+    if column == "occupancy" and value is not None:
+        return "≈" * row["occupancy_estimated"] + format_value(100 * value, Unit.PERCENT)
     if column == "status" and value != Status.OK and row.get("expect_failure") is not None:
         return f"{value} (expected)"
     text = format_value(value, _unit(row, column))
-    return f"≈{text}" if row.get("estimated") and column in _FROM_WORK and not is_unknown(value) else text
+    estimated = bool(row.get("estimated") and column.startswith(_FROM_WORK) and not is_unknown(value))
+    return "≥" * (column in (row.get("partial") or "").split()) + "≈" * estimated + text
 
 
 def _unit(row: dict[str, Any], column: str) -> Unit:
+    if column == "flops_per_second" and "/int" in (row.get("arithmetic") or ""):
+        return Unit.OPS_PER_SECOND
     if column == "value":
         return Unit.FLOPS_PER_SECOND if row.get("kind") == "compute" else Unit.BYTES_PER_SECOND
     return next((unit for word, unit in _UNITS.items() if f"_{word}_" in f"_{column}_"), Unit.NUMBER)

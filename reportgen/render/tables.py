@@ -9,6 +9,7 @@ from reportgen.render.links import site_url
 from reportgen.units import SI_SYMBOLS, Unit, format_value, is_unknown
 
 PAGE_ROWS = 200
+PRINTED_INNER_ROWS = 3
 _CSV_UNITS = SI_SYMBOLS | {Unit.PERCENT: "%", Unit.CHANGE: "ratio", Unit.INTENSITY: "FLOP/B", Unit.CELSIUS: "°C"}
 # These mirror print.css. Widths are in ems.
 _PRINT_POINTS = 516
@@ -39,6 +40,10 @@ def shown_cells(table: Table, row: Row) -> list[Shown]:
     return cells
 
 
+def printed_inner(table: Table, index: int) -> tuple[Row, ...]:
+    return table.rows[index].inner[:PRINTED_INNER_ROWS] if index < table.print_open else ()
+
+
 def visible_columns(table: Table, on_paper: bool) -> list[Column]:
     return [column for column in table.columns if not column.csv_only and (column.in_print or not on_paper)]
 
@@ -49,12 +54,14 @@ def column_class(column: Column) -> str:
 
 def table_data(table: Table) -> dict[str, Any]:
     """Every row's raw values, and how to show the rows that are not in the HTML."""
-    rows = []
+    rows, width = [], len(visible_columns(table, on_paper=False))
     for index, row in enumerate(table.rows):
         cells = shown_cells(table, row)
         data: dict[str, Any] = {"values": [cell.value for cell in cells], "note": row.note, "anchor": row.anchor}
         if index >= PAGE_ROWS:
-            data["cells"] = [_compact(cell) for cell in cells[: len(visible_columns(table, on_paper=False))]]
+            data["cells"] = [_compact(cell) for cell in cells[:width]]
+        data["detail"] = row.detail
+        data["inner"] = [[_compact(cell) for cell in shown_cells(table, inner)[:width]] for inner in row.inner]
         rows.append({key: value for key, value in data.items() if value})
     columns = [{"csv": _csv_title(column), "kind": column_class(column)} for column in table.columns]
     return {"name": table.name, "pageRows": PAGE_ROWS, "columns": columns, "rows": rows}
@@ -79,7 +86,8 @@ class Fit:
 
 def fit_to_paper(table: Table) -> Fit:
     """The largest type at which no number wraps, with the room that is left given to the texts."""
-    rows = [shown_cells(table, row) for row in table.rows[: table.print_rows]]
+    outer = table.rows[: table.print_rows]
+    rows = [shown_cells(table, each) for n, row in enumerate(outer) for each in (row, *printed_inner(table, n))]
     printed = visible_columns(table, on_paper=True)
     needs = [_need(column, [row[i] for row in rows]) for i, column in enumerate(table.columns) if column in printed]
     least, most = (sum(ends) for ends in zip(*needs, strict=True))

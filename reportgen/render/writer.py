@@ -86,4 +86,7 @@ def write_folder(
 
 def _count_cases(results: ResultSet) -> dict[str, int]:
     statuses = results.cases.status
-    return {"total": len(statuses), "ok": int((statuses == Status.OK).sum()), "failed": len(results.failures)}
+    counts = {"total": len(statuses), "ok": int((statuses == Status.OK).sum()), "failed": len(results.failures)}
+    launches = results.kernels
+    kernels = launches.name[launches.workload.notna() & (launches.kind.fillna("kernel") == "kernel")].nunique()
+    return counts | ({"kernels": int(kernels)} if kernels else {})

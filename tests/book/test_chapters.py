@@ -1,18 +1,17 @@
 import math
-import re
 from random import Random
 
 import pytest
 
-from reportgen.book.blocks import Code, Fact, Heading, Link, Row, Table
+from reportgen.book.blocks import Code, Fact, Row
 from reportgen.book.build import make_book
-from reportgen.book.figures import Bars, Figure, Lines, Roofline
+from reportgen.book.figures import Figure, Roofline
 from reportgen.errors import InputError
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
 from reportgen.units import Unit
 from tests.builders import AWKWARD_NAMES, ROOFS, case, compute_roof, h100, matmul, memory_roof, nightly, result_set
-from tests.reading import every, named, prose, row_of, walk
+from tests.reading import check_sound, every, named, prose, row_of
 
 BARE = {"format_version": 1, "label": "bare", "series": None, "created": "2026-01-02T03:04:05Z"}
 NULL_KEYS = dict.fromkeys(["title", "command", "suite", "device", "versions", "settings", "call_overhead_seconds"])
@@ -61,24 +60,6 @@ def test_holes_anywhere_in_the_tables_leave_the_book_sound(seed):
         for name, rows in whole.items()
     }
     check_sound(make_book(ResultSet(whole.manifest, tables)))
-
-
-def check_sound(book):
-    assert all(map(math.isfinite, every(float, book)))
-    assert not [text for text in every(str, book) if re.search(r"\b(nan|inf)\b|\bNone\b(?! of)|<NA>", text)]
-    assert all(figure.series and all(line.x for line in figure.series) for figure in every(Lines | Bars, book))
-    assert all(figure.roofs for figure in every(Roofline, book))
-    assert all(t.rows and {len(row.cells) for row in t.rows} == {len(t.columns)} for t in every(Table, book))
-
-    places = [f"{chapter.name}.html" for chapter in book.chapters]
-    for chapter in book.chapters:
-        anchors = [part.anchor for part in every(Heading | Row, chapter) if part.anchor]
-        anchors += [block.name for block in every(Table | Figure, chapter)]
-        assert all(re.fullmatch(r"[a-z0-9-]+", anchor) for anchor in anchors)
-        places += [f"{chapter.name}.html#{anchor}" for anchor in anchors]
-    assert len(set(places)) == len(places)
-    targets = {link.target for link in every(Link, book)} | {getattr(part, "link", "") for part in walk(book)}
-    assert targets - {""} <= set(places)
 
 
 @pytest.mark.parametrize(
