@@ -47,3 +47,7 @@ benchmarks:
     when: gpu
     dtype: [float64, float32, bfloat16]
     cases: [{m: 1024, n: 1024, k: 1024}, {m: 2048, n: 2048, k: 2048}, {m: 8192, n: 8192, k: 8192}]
+
+# Timed whole, and profiled layer by layer.
+models:
+  - model: encoder

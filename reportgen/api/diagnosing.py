@@ -27,7 +27,7 @@ def _measuring() -> Iterator[Finding]:
     threads = host.default_threads()
     try:
         with Pool("auto", threads, []) as pool:
-            machine, _ = describe(pool)
+            machine = describe(pool).machine
     except ReportgenError as error:
         yield Finding("torch", False, f"nothing can be measured: {error.message}")
         return

@@ -16,6 +16,7 @@ from reportgen.api.arguments import STARTER, Place, Words, command_line, device_
 from reportgen.api.comparing import write_comparison
 from reportgen.errors import InputError
 from reportgen.measure.assemble import assemble
+from reportgen.measure.models.profiles import profile_model
 from reportgen.measure.pairing import Contender, paired_round
 from reportgen.measure.plan import make_plan, pool_for
 from reportgen.measure.processes.pool import Pool
@@ -169,12 +170,15 @@ def _next_goals(comparison: Comparison) -> dict[str, int]:
 
 
 def _add_context(contenders: tuple[Contender, Contender], comparison: Comparison) -> None:
-    """What only a book shows: the roofs, and on a GPU the kernels of the cases that changed."""
+    """What only a book shows: the roofs, and of the cases that changed, a GPU's kernels and a model's layers."""
     new = contenders[1]
     roofs = [measure_roofs(new.plan, new.pool, 0)] if new.plan.suite.roofline else []
     changed = {change.case_id for change in comparison.changes if change.verdict in (Verdict.SLOWER, Verdict.FASTER)}
     for side in contenders:
         side.records += roofs
+        side.records += [
+            profile_model(side.pool, case) for case in side.plan.cases if case.model and case.case_id in changed
+        ]
         if side.plan.machine["kind"] == "gpu":
             side.records += traces(
                 side.pool, [case for case in side.plan.cases if case.case_id in changed and not case.ranks]

@@ -44,7 +44,7 @@ def run(
         store.check_free(label, overwrite or resume)
     with pool_for(loaded, device_name(device)) as pool, ExitStack() as stack:
         plan = make_plan(loaded, pool, listed(filter), rounds)
-        if loaded.benchmarks and not plan.cases:
+        if (loaded.benchmarks or loaded.models) and not plan.cases:
             raise IncompleteError(
                 f"{loaded.path} has no case for a {plan.machine['kind'].upper()}", "See its `when` keys."
             )

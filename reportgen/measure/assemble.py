@@ -10,6 +10,7 @@ from typing import Any
 from reportgen.measure import host
 from reportgen.measure.devices.stream import OTHER_STREAM
 from reportgen.measure.journal import Record
+from reportgen.measure.models.profiles import join_profiles
 from reportgen.measure.plan import Plan
 from reportgen.measure.timing import CONTENDED, drift
 from reportgen.results.resultset import ResultSet
@@ -37,18 +38,30 @@ def assemble(plan: Plan, manifest: dict[str, Any], records: Sequence[Record]) ->
     good = [visit for row in cases if row["status"] == Status.OK for visit in visits[row["case_id"]]]
     passes = [record for record in records if "roof_pass" in record]
     roofs = _best(passes, "roofs", ("kind", "name", "dtype", "source"))
-    launches = [row | {"case_id": case_id} for case_id, trace in traces.items() for row in trace.get("kernels", ())]
+    profiles = [record for record in records if "profiled" in record]
+    workloads = {profile["workload"]: profile["about"] for profile in profiles if "about" in profile}
+    # A model's profile holds its launches already.
+    profiled = {about["case_id"] for about in workloads.values()}
+    launches = [
+        row | {"case_id": case_id}
+        for case_id, trace in traces.items()
+        if case_id not in profiled
+        for row in trace.get("kernels", ())
+    ]
+    of_models = join_profiles(profiles, first_launch=len(launches))
     tables = {
         "cases": cases,
         "samples": _sample_rows(good),
         "roofs": roofs + _datasheet(plan),
         "sweep": _best(passes, "sweep", ("method", "working_set_bytes")),
-        "kernels": [row | {"launch": number} for number, row in enumerate(launches)],
+        **of_models,
+        "kernels": [row | {"launch": number} for number, row in enumerate(launches)] + of_models["kernels"],
         "telemetry": [row | {"case_id": visit["case_id"]} for visit in good for row in visit.get("telemetry", ())],
     }
     extra = {
         "elapsed_seconds": round(sum(record["elapsed"] for record in records), 1),
-        "warnings": _doubts(plan, passes) + _trace_doubts(traces),
+        "warnings": _doubts(plan, passes) + _trace_doubts(traces) + _profile_doubts(profiles),
+        **({"workloads": workloads} if workloads else {}),
     }
     return ResultSet(manifest | extra, tables)
 
@@ -132,6 +145,10 @@ def _throttling(rounds: list[Record]) -> list[str]:
 def _trace_doubts(traces: dict[str, Record]) -> list[str]:
     failures = [trace["failure"] for trace in traces.values() if "failure" in trace]
     return [f"The kernels of {plural(len(failures), 'case')} are not known: {failures[0]}"] if failures else []
+
+
+def _profile_doubts(profiles: Iterable[Record]) -> list[str]:
+    return [f"The layers of {one['workload']} are not known: {one['failure']}" for one in profiles if "failure" in one]
 
 
 def _sample_rows(visits: Iterable[Record]) -> list[Record]:

@@ -29,7 +29,7 @@ class FlopCounter(Watcher):
                 self.flops[str(work.unit)] += int(work.flops or 0)
             else:
                 self.unknown.add(name)
-            self.read |= set(map(_storage, tensors_in(args)))
+            self.read |= set(map(storage_of, tensors_in(args)))
         return func(*args, **(kwargs or {}))
 
 
@@ -43,24 +43,24 @@ def count_work(subject: Subject, given: tuple[Any, ...]) -> tuple[Work, list[str
         output, gradients = run.split(run.call())
     incoming = [subject.incoming(*root) for root in enumerate(differentiable(output))] if gradients else []
     sources = tensors_in(inputs) + incoming
-    read = {_storage(tensor): tensor for tensor in sources if _storage(tensor) in counter.read}
-    if mode == Mode.BACKWARD and not read.keys() - set(map(_storage, incoming)):
-        read |= {_storage(tensor): tensor for tensor in tensors_in(output) if _storage(tensor) in counter.read}
+    read = {storage_of(tensor): tensor for tensor in sources if storage_of(tensor) in counter.read}
+    if mode == Mode.BACKWARD and not read.keys() - set(map(storage_of, incoming)):
+        read |= {storage_of(tensor): tensor for tensor in tensors_in(output) if storage_of(tensor) in counter.read}
     results = tensors_in(gradients) + ([] if mode == Mode.BACKWARD else tensors_in(output))
-    written = {_storage(tensor): tensor for tensor in results if _storage(tensor) not in map(_storage, sources)}
+    written = {storage_of(tensor): tensor for tensor in results if storage_of(tensor) not in map(storage_of, sources)}
     overwritten = tensors_in([inputs[position] for position in subject.operator.mutated_positions])
-    traffic = sum(map(_distinct_bytes, [*read.values(), *written.values(), *overwritten]))
+    traffic = sum(map(distinct_bytes, [*read.values(), *written.values(), *overwritten]))
     unit = "matrix" if counter.flops["matrix"] else "vector"
     return Work(None if counter.unknown else counter.flops.total(), traffic, unit, estimated=True), sorted(
         counter.unknown
     )
 
 
-def _storage(tensor: torch.Tensor) -> int:
+def storage_of(tensor: torch.Tensor) -> int:
     return tensor.untyped_storage().data_ptr() if tensor.layout == torch.strided else id(tensor)
 
 
-def _distinct_bytes(tensor: torch.Tensor) -> int:
+def distinct_bytes(tensor: torch.Tensor) -> int:
     """An expanded view is smaller than its shape says."""
     if tensor.layout != torch.strided:
         return tensor._values().nbytes

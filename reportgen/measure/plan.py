@@ -7,7 +7,7 @@ import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from reportgen.errors import InputError
 from reportgen.git import provenance
@@ -18,6 +18,7 @@ from reportgen.results.manifest import FORMAT_VERSION
 from reportgen.results.words import matches
 from reportgen.suite.cases import Case, OperatorInfo, Settings
 from reportgen.suite.expand import expand
+from reportgen.suite.model_entries import ModelEntry
 from reportgen.suite.reader import Suite
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,8 @@ class Plan:
             "device": self.machine["device"]["name"],
             "package versions": self.machine["versions"],
         }
+        if files := [entry.file for entry in self.suite.models if entry.file]:
+            parts["models' files"] = [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
         return {
             name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:16]
             for name, part in parts.items()
@@ -78,31 +81,41 @@ def pool_for(suite: Suite, device: str | None = None, **options: Any) -> Iterato
         yield pool
 
 
-def describe(pool: Pool, track: Sequence[str] = ()) -> tuple[dict[str, Any], dict[str, OperatorInfo]]:
-    """The machine and the operators, as a worker finds them."""
+class Found(NamedTuple):
+    machine: dict[str, Any]
+    operators: dict[str, OperatorInfo]
+    models: dict[str, OperatorInfo]  # by reference
+
+
+def describe(pool: Pool, track: Sequence[str] = (), models: Sequence[ModelEntry] = ()) -> Found:
+    """The machine, the operators and the models, as a worker finds them."""
     with pool.worker() as worker:
         try:
-            machine = worker.ask("describe", track=track)
+            machine = worker.ask("describe", track=track, models=[entry.reference for entry in models])
         except Failure as failure:
-            plugins = ", ".join(pool.setup["plugins"])
+            plugins = ", ".join([*pool.setup["plugins"], *{str(entry.file): 0 for entry in models if entry.file}])
             fix = f"Check that these import on their own: {plugins}" if plugins else "Run `reportgen doctor`."
             raise InputError(f"cannot start measuring: {failure.message}", fix) from failure
-    return machine, {info["name"]: OperatorInfo(**info) for info in machine.pop("operators")}
+    operators = {info["name"]: OperatorInfo(**info) for info in machine.pop("operators")}
+    return Found(machine, operators, {key: OperatorInfo(**info) for key, info in machine.pop("models").items()})
 
 
 def make_plan(
     suite: Suite, pool: Pool, filters: Sequence[str] = (), rounds: int | None = None, missing_ok: bool = False
 ) -> Plan:
-    machine, catalogue = describe(pool, suite.track)
+    machine, catalogue, models = describe(pool, suite.track, suite.models)
+
+    def info_of(case: Case) -> OperatorInfo:
+        return models[case.model] if case.model else catalogue[case.op]
 
     def settled(settings: Settings) -> Settings:
         threads, cache = settings.threads or pool.setup["threads"], settings.cache or machine["default_cache"]
         return replace(settings, threads=threads, cache=cache, rounds=rounds or settings.rounds)
 
-    listed = expand(suite, catalogue, machine["kind"], rounds=rounds, missing_ok=missing_ok)
+    listed = expand(suite, catalogue, machine["kind"], models=models, rounds=rounds, missing_ok=missing_ok)
     chosen = [case for case in listed if matches(case.case_id, list(filters))]
     cases = [replace(case, settings=settled(case.settings)) for case in chosen]
-    cases = [_as_collective(case) if catalogue[case.op].collective else case for case in cases]
+    cases = [_as_collective(case) if info_of(case).collective else case for case in cases]
     if filters and listed and not cases and not missing_ok:
         fix = f"A filter is a piece of a case's id, such as {listed[0].case_id!r}; `*` stands for any text."
         raise InputError(f"no case of {suite.path} matches --filter {' or '.join(map(repr, filters))}", fix)
@@ -110,7 +123,7 @@ def make_plan(
         log.warning("%s tracks %r, which is not installed or has no version", suite.path, name)
     if machine["kind"] == "cpu":
         pool.preload(_slow_starts(cases))
-    defaults = {case.op: catalogue[case.op].optional for case in cases if catalogue[case.op].optional}
+    defaults = {case.op: info_of(case).optional for case in cases if info_of(case).optional}
     return Plan(suite, cases, settled(suite.settings), machine, defaults)
 
 

@@ -1,4 +1,4 @@
-"""The order of a run: roofs, rounds of shuffled cases in fresh workers, the roofs again, and a GPU's kernels."""
+"""The order of a run: roofs, rounds of shuffled cases in fresh workers, the roofs again, and then the profiles."""
 
 import random
 import time
@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from reportgen.measure.crew import Crew, crew_of
 from reportgen.measure.journal import Journal, Record
+from reportgen.measure.models.profiles import profile_model
 from reportgen.measure.plan import Plan
 from reportgen.measure.processes.pool import Failure, Pool
 from reportgen.measure.progress import Forecast, Reporter
@@ -35,7 +36,9 @@ def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
     passes = _roof_passes(plan, journal)
     steps = [case.case_id for cases in rounds for case in cases if case.case_id not in ended]
     on_gpu = plan.machine["kind"] == "gpu"
-    forecast = Forecast(steps + ["roofs"] * len(passes) + ["kernels"] * on_gpu)
+    profiled = ended | {record.get("profiled") for record in journal.records}
+    models = [case for case in plan.cases if case.model and case.case_id not in profiled]
+    forecast = Forecast(steps + ["roofs"] * len(passes) + ["kernels"] * on_gpu + ["profiles"] * len(models))
     # Each new worker is told what the autotuners have chosen so far.
     pool.setup["choices"] = choices = {
         record["case_id"]: record["choices"] for record in visits if record.get("choices")
@@ -68,6 +71,12 @@ def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
         for record in traces(pool, untraced):
             journal.append(record)
         forecast.finished("kernels", time.monotonic() - start)
+    for case in models:
+        start = time.monotonic()
+        if case.case_id not in ended:
+            report(forecast.now(f"profile  {case.case_id}"))
+            journal.append(profile_model(pool, case))
+        forecast.finished("profiles", time.monotonic() - start)
     report(forecast.now("done"))
 
 

@@ -91,12 +91,18 @@ def suite_in(side: Side, path: Path, home: Path) -> Path:
 
 
 def suite_on(side: Side, suite: Suite, new: Side) -> Suite:
-    """The new side's suite, with this side's copies of its plugins. One that this side lacks is left out."""
-    plugins = [
-        side.root / path.relative_to(new.root) if path.is_relative_to(new.root) else path for path in suite.plugins
-    ]
-    folder = side.root / suite.folder.relative_to(new.root) if suite.folder.is_relative_to(new.root) else suite.folder
-    return replace(suite, folder=folder, plugins=[path for path in plugins if path.is_file()])
+    """The new side's suite, with this side's copies of its plugins and models. One that it lacks is left out."""
+
+    def own(path: Path) -> Path:
+        return side.root / path.relative_to(new.root) if path.is_relative_to(new.root) else path
+
+    models = [replace(entry, file=entry.file and own(entry.file)) for entry in suite.models]
+    return replace(
+        suite,
+        folder=own(suite.folder),
+        plugins=[path for path in map(own, suite.plugins) if path.is_file()],
+        models=[entry for entry in models if entry.file is None or entry.file.is_file()],
+    )
 
 
 def set_up(side: Side, command: str) -> None:

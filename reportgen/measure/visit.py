@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
@@ -23,13 +23,23 @@ from reportgen.measure.state import changed_settings, reset_torch
 from reportgen.measure.subject import Outcome, Subject
 from reportgen.measure.timing import Clock, Now, Timed, take_samples, time_calls, warm_up
 from reportgen.measure.tuning import Choices, Tuning
-from reportgen.operators.operator import Operator
+from reportgen.operators.operator import Impl, Operator
 from reportgen.results.words import Mode
 from reportgen.suite.cases import Case
 
 _OWN_STEP_SECONDS = 120.0  # a tight timeout is meant for the impl, not for making inputs or the golden result
 _PULSE_SECONDS = 0.25
 _LONG_BATCH = 0.1  # refilling the caches is a negligible part of a batch as long as this
+
+
+class Checks(Protocol):
+    checked: str | None
+    max_error: float | None
+    warnings: list[str]
+
+    def check(self, outcome: Outcome) -> None: ...
+
+    def refresh(self) -> None: ...
 
 
 class Visit:
@@ -52,7 +62,7 @@ class Visit:
         self._step = ("", 0.0)
         self._announced = 0.0
         self._now: Now = rank.now if rank else time.perf_counter
-        self._checker: Checker | None = None
+        self._checker: Checks | None = None
         self._compiled: Compiled | None = None
         self._replay: Replay | None = None
         self._tuning = Tuning(choices or {})
@@ -69,8 +79,8 @@ class Visit:
         if case.impl == "compile" and case.impl not in operator.impls:
             self._compiled = Compiled(operator, self._device)
         impl = self._compiled.impl if self._compiled else choose_impl(case, operator, self._device)
-        self._subject = Subject(case, operator, impl, self._device, self._rank.number if self._rank else 0)
-        self._checker = Checker(self._subject) if first else None
+        self._subject = self._new_subject(impl)
+        self._checker = self._new_checker() if first else None
         self._begin("the first call")
         seconds, outcome = self._call_once()
         self._warnings += changed_settings(case.settings)
@@ -79,8 +89,7 @@ class Visit:
         facts: Row = {}
         if self._checker:
             self._begin("the check", own=True)
-            facts = work_of(self._subject, self._checker.given, self._warnings) | {"first_call_seconds": seconds}
-            self._checker.flops = facts.get("flops")
+            facts = self._count_work() | {"first_call_seconds": seconds}
             self._checker.check(outcome)
         if case.settings.cuda_graph:
             self._begin("capturing the graph")
@@ -161,6 +170,18 @@ class Visit:
             "choices": self._tuning.choices,
             "warnings": self._warnings + self._checker.warnings + doubts,
         }
+
+    def _new_subject(self, impl: Impl) -> Subject:
+        return Subject(self._case, self._operator, impl, self._device, self._rank.number if self._rank else 0)
+
+    def _new_checker(self) -> Checks:
+        return Checker(self._subject)
+
+    def _count_work(self) -> Row:
+        assert isinstance(self._checker, Checker)
+        facts = work_of(self._subject, self._checker.given, self._warnings)
+        self._checker.flops = facts.get("flops")
+        return facts
 
     def _call_once(self) -> tuple[float, Outcome]:
         returned: list[Any] = []

@@ -14,6 +14,8 @@ from reportgen.errors import InputError
 from reportgen.measure.devices import open_device
 from reportgen.measure.faults import classify
 from reportgen.measure.interpreter import forbid_interpreter
+from reportgen.measure.models.subject import model_operator
+from reportgen.measure.models.visit import ModelVisit
 from reportgen.measure.own_tree import enter_tree
 from reportgen.measure.processes.channel import Channel, Message
 from reportgen.measure.ranks import Rank
@@ -21,6 +23,7 @@ from reportgen.measure.state import reset_torch
 from reportgen.measure.timing import Timed, time_calls
 from reportgen.measure.visit import Visit
 from reportgen.operators.catalogue import CATALOGUE
+from reportgen.operators.models.finding import describe_models
 from reportgen.operators.plugins import load_operators
 from reportgen.suite.cases import Case, Settings
 from reportgen.version import __version__
@@ -75,7 +78,9 @@ class _Worker:
         forbid_interpreter()
         self._visit: Visit | None = None
 
-    def describe(self, track: list[str]) -> Message:
+    def describe(self, track: list[str], models: list[str]) -> Message:
+        self._announce("loading the models")
+        found = describe_models(models)
         self._reset()
         versions = {"reportgen": __version__, "python": platform.python_version(), "torch": torch.__version__}
         track = ["triton", *track] if self._device.kind == "gpu" else track
@@ -86,6 +91,7 @@ class _Worker:
             "settings": self._device.settings(),
             "versions": versions | self._device.versions() | {name: _version_of(name) for name in track},
             "call_overhead_seconds": self._call_overhead(),
+            "models": {reference: asdict(info) for reference, info in found.items()},
             "operators": [asdict(op.info(built_in=CATALOGUE.get(name) is op)) for name, op in self._operators.items()],
         }
 
@@ -98,7 +104,8 @@ class _Worker:
         opened = Case.from_json(case)
         self._visit = None  # frees the last case's tensors first
         choices = self._choices.get(opened.case_id)
-        self._visit = Visit(opened, self._operators[opened.op], self._device, self._announce, self._rank, choices)
+        kind, operator = (ModelVisit, model_operator(opened)) if opened.model else (Visit, self._operators[opened.op])
+        self._visit = kind(opened, operator, self._device, self._announce, self._rank, choices)
         return self._visit.open(first)
 
     def warm(self) -> Message:
@@ -116,6 +123,10 @@ class _Worker:
     def trace(self) -> Message:
         assert self._visit is not None
         return self._visit.trace()
+
+    def profile(self, path: str) -> Message:
+        assert isinstance(self._visit, ModelVisit)
+        return self._visit.profile(path)
 
     def close(self) -> Message:
         assert self._visit is not None

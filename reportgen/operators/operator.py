@@ -94,10 +94,7 @@ class Operator:
         return register
 
     def info(self, built_in: bool = False) -> OperatorInfo:
-        params = list(inspect.signature(self.inputs).parameters.values())[1:]
-        named = [param for param in params if param.kind not in (param.VAR_POSITIONAL, param.VAR_KEYWORD)]
-        required = [param.name for param in named if param.default is param.empty]
-        optional = {param.name: param.default for param in named if _is_plain(param.default)}
+        required, optional = split_params(list(inspect.signature(self.inputs).parameters.values())[1:])
         positive = [name for name, default in optional.items() if type(default) is int and default > 0]
         return OperatorInfo(
             name=self.name,
@@ -120,6 +117,13 @@ class Operator:
         if item not in names:
             raise ValueError(f"`mutates` names {item!r}, which the reference does not take. {suggest(item, names)}")
         return names.index(item)
+
+
+def split_params(params: Sequence[inspect.Parameter]) -> tuple[list[str], dict[str, Any]]:
+    """Those that a suite must give, and those that it may, with their defaults."""
+    named = [param for param in params if param.kind not in (param.VAR_POSITIONAL, param.VAR_KEYWORD)]
+    required = [param.name for param in named if param.default is param.empty]
+    return required, {param.name: param.default for param in named if _is_plain(param.default)}
 
 
 def _listed(value: Any) -> list[Any]:

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+MODEL_FAMILY = "model"
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -31,6 +33,8 @@ class Case:
     expect_failure: str | None = None
     id_params: dict[str, Any] = field(default_factory=dict)  # exactly the params that case_id shows
     ranks: int | None = None  # of a collective: how many workers run it together
+    model: str | None = None  # of a whole model: a built-in's name, or `path:function`
+    workload: str | None = None  # and the name of its profile
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

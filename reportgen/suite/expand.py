@@ -1,4 +1,4 @@
-"""Turn a suite's benchmarks into cases. Everything is checked and counted before the first case is made."""
+"""Turn a suite's benchmarks and models into cases. Everything is checked and counted before the first is made."""
 
 import itertools
 import logging
@@ -12,7 +12,8 @@ from reportgen.results.words import Mode, case_id
 from reportgen.suite.cases import Case, OperatorInfo, Settings
 from reportgen.suite.document import Source
 from reportgen.suite.fields import MAX_ROUNDS
-from reportgen.suite.models import Benchmark
+from reportgen.suite.model_entries import ModelEntry, with_workloads
+from reportgen.suite.models import Benchmark, Combinations
 from reportgen.suite.params import Grid, TextGrid, check_names, check_required, param_names, typed_grid
 from reportgen.suite.problems import Problems, quoted
 from reportgen.suite.reader import Suite
@@ -27,13 +28,14 @@ _SETTINGS_IN_ID = ("tf32", "cache", "threads", "cuda_graph")
 
 @dataclass(frozen=True)
 class _Block:
-    """The cases of one operator in one benchmark, not yet multiplied out."""
+    """The cases of one operator in one benchmark, or of one model, not yet multiplied out."""
 
-    benchmark: Benchmark
+    benchmark: Combinations
     source: Source
     info: OperatorInfo
     variants: list[tuple[str, str, str]]  # impl, dtype, mode
     grids: list[Grid]
+    model: str | None = None
 
     def count(self) -> int:
         return len(self.variants) * sum(math.prod(map(len, grid.values())) for grid in self.grids)
@@ -44,18 +46,21 @@ def expand(
     catalogue: Mapping[str, OperatorInfo],
     device_kind: Literal["cpu", "gpu"],
     *,
+    models: Mapping[str, OperatorInfo] | None = None,
     rounds: int | None = None,
     missing_ok: bool = False,
 ) -> list[Case]:
     """The suite's cases on this kind of device, in the order written, each once.
 
-    `rounds` overrides every case's rounds. `missing_ok` passes over the operators, impls and params that the
-    catalogue lacks, as that of an older version may.
+    `models` are those that a worker found, by reference. `rounds` overrides every case's rounds. `missing_ok` passes
+    over the operators, models, impls and params that are not there, as in an older version.
     """
     if rounds is not None and not 1 <= rounds <= MAX_ROUNDS:
         raise InputError(f"cannot measure {rounds} rounds", f"Use from 1 to {MAX_ROUNDS:,}.")
-    planner = _Planner(catalogue, device_kind, missing_ok)
+    planner = _Planner(catalogue, models or {}, device_kind, missing_ok)
     blocks = [block for benchmark, source in suite.benchmarks for block in planner.blocks(benchmark, source)]
+    operators = {block.info.name for block in blocks}
+    blocks += [block for entry in suite.models for block in planner.model_blocks(entry, operators)]
     planner.problems.raise_any()
 
     cases: dict[str, Case] = {}
@@ -68,13 +73,20 @@ def expand(
             if cases.setdefault(case.case_id, case) != case and (place := str(block.source)) not in warned:
                 warned.add(place)
                 log.warning("%s: %s is listed earlier with other settings, and those are used.", place, case.case_id)
-    return list(cases.values())
+    return with_workloads(list(cases.values()))
 
 
 class _Planner:
-    def __init__(self, catalogue: Mapping[str, OperatorInfo], device_kind: str, missing_ok: bool) -> None:
+    def __init__(
+        self,
+        catalogue: Mapping[str, OperatorInfo],
+        models: Mapping[str, OperatorInfo],
+        device_kind: str,
+        missing_ok: bool,
+    ) -> None:
         self.problems = Problems()
         self._catalogue = catalogue
+        self._models = models
         self._device_kind = device_kind
         self._missing_ok = missing_ok
         self._families = sorted({info.family for info in catalogue.values()})
@@ -109,6 +121,32 @@ class _Planner:
         if not kept and ops_known and not self._missing_ok:
             log.warning("%s: no operator of the family has this impl, dtype and mode, so it gives no case.", source)
 
+    def model_blocks(self, entry: ModelEntry, operators: set[str]) -> Iterator[_Block]:
+        keys, source = entry.keys, entry.source
+        if entry.reference not in self._models:
+            if not self._missing_ok:
+                entry.report_missing(self._models, self.problems)
+            return
+        if entry.name in operators:
+            message = f"{quoted(entry.name)} is also the name of an operator that this suite measures"
+            self.problems.add(str(source.at("name")), message, "Give the model another `name`.")
+        info = replace(self._models[entry.reference], name=entry.name)
+        impls = [find_word(text, info.impls) for text in keys.impl]
+        for index in (index for index, impl in enumerate(impls) if impl is None):
+            message = f"a model has no impl {quoted(keys.impl[index])}"
+            self.problems.add(str(source.at("impl", index)), message, word_fix(keys.impl[index], info.impls))
+        self._check_id_clash(keys, source, info)
+        grids = _text_grids(keys, source) or ([({}, source)] if info.required else [])
+        for grid, place in grids:
+            if self._missing_ok or check_names(grid, [info], place, self.problems):
+                check_required(grid, info, place, self.problems)
+        kind = keys.when or self._device_kind
+        typed = [typed_grid(grid, info, place, self.problems) for grid, place in grids]
+        variants = _variants(keys, info, list(dict.fromkeys(filter(None, impls))), keep_all=True)
+        block = _Block(keys, source, info, variants, typed or self._default_grids(info, kind, source), entry.reference)
+        self._count(block, kind)
+        yield block
+
     def _is_op(self, text: str) -> bool:
         return find_word(text, [*self._catalogue, *self._families]) is not None
 
@@ -123,6 +161,8 @@ class _Planner:
                     named.setdefault(member, False)
             elif not self._missing_ok:
                 fix = f"{word_fix(text, [*sorted(self._catalogue), *self._families])} See `reportgen list`."
+                if model := find_word(text, self._models):
+                    fix = f"It is a model: write `models: [{{model: {model}}}]`."
                 self.problems.add(str(source.at("op", index)), f"no operator or family {quoted(text)}", fix.strip())
         return named
 
@@ -143,7 +183,7 @@ class _Planner:
             self.problems.add(str(source), f"{info.name} has no default sizes for a {kind.upper()}", fix)
         return [{name: [value] for name, value in size.items()} for size in sizes or [{}]]
 
-    def _check_id_clash(self, benchmark: Benchmark, source: Source, info: OperatorInfo) -> None:
+    def _check_id_clash(self, benchmark: Combinations, source: Source, info: OperatorInfo) -> None:
         for name in _id_settings(benchmark):
             if name in param_names(info):
                 message = f"{name} is also a param of {info.name}, and a case_id cannot hold both"
@@ -163,13 +203,15 @@ def _impls_of(operators: list[OperatorInfo]) -> list[str]:
     return list(dict.fromkeys([*(impl for info in operators for impl in info.impls), *_STANDARD_IMPLS]))
 
 
-def _text_grids(benchmark: Benchmark, source: Source) -> list[tuple[TextGrid, Source]]:
+def _text_grids(benchmark: Combinations, source: Source) -> list[tuple[TextGrid, Source]]:
     if benchmark.cases:
         return [(grid, source.at("cases", index)) for index, grid in enumerate(benchmark.cases)]
     return [(benchmark.params, source.at("params"))] if benchmark.params else []
 
 
-def _variants(benchmark: Benchmark, info: OperatorInfo, impls: list[str], keep_all: bool) -> list[tuple[str, str, str]]:
+def _variants(
+    benchmark: Combinations, info: OperatorInfo, impls: list[str], keep_all: bool
+) -> list[tuple[str, str, str]]:
     """A named operator keeps even what it cannot do, so that the book says `unsupported`."""
     return [
         (impl, dtype, mode)
@@ -183,7 +225,7 @@ def _variants(benchmark: Benchmark, info: OperatorInfo, impls: list[str], keep_a
     ]
 
 
-def _id_settings(benchmark: Benchmark) -> dict[str, Any]:
+def _id_settings(benchmark: Combinations) -> dict[str, Any]:
     return {name: value for name, value in benchmark.measure.given().items() if name in _SETTINGS_IN_ID}
 
 
@@ -207,4 +249,5 @@ def _cases(block: _Block, settings: Settings) -> Iterator[Case]:
                 threshold=benchmark.threshold,
                 expect_failure=benchmark.expect_failure,
                 id_params=id_params,
+                model=block.model,
             )

@@ -55,6 +55,14 @@ def _package(text: str) -> str:
     return text.strip()
 
 
+def _model(text: str) -> str:
+    file, colon, function = (part.strip() for part in _name(text).rpartition(":"))
+    if not (file.endswith(".py") and function.isidentifier()) and (colon or function.endswith(".py")):
+        fix = "Write a Python file and a function in it, as in `model: models.py:encoder`."
+        raise BadValueError(f"{quoted(text)} is not of the form file.py:function", fix)
+    return file + colon + function
+
+
 def _param_name(text: str) -> str:
     if not text.isidentifier():
         fix = "Write `name: value` with a space after the colon, several values as [1, 2], and no comma in a number."
@@ -83,6 +91,7 @@ Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
 
 Text = Annotated[str, _parsed(str), _shown_as("string", "number", "boolean")]
 Name = Annotated[str, _parsed(_name), _shown_as("string")]
+ModelName = Annotated[str, _parsed(_model), _shown_as("string", examples=["resnet", "models.py:encoder"])]
 Package = Annotated[str, _parsed(_package), _shown_as("string")]
 Reason = Annotated[str | None, _parsed(_reason), _shown_as("string", "boolean")]
 Flag = Annotated[bool, _parsed(values.parse_flag)]

@@ -47,11 +47,9 @@ class Measure(Section):
     """Time the replay of a captured graph."""
 
 
-class Benchmark(Section):
-    """Cases: every combination of op, impl, dtype, mode and params."""
+class Combinations(Section):
+    """The keys that benchmarks and models share."""
 
-    op: Some[fields.Name]
-    """Operators or families. `reportgen list` shows them."""
     impl: Some[fields.Name] = ["eager"]
     """eager, compile, triton, or a plugin's."""
     dtype: Annotated[Some[fields.Dtype], Distinct] = ["float32"]
@@ -72,10 +70,30 @@ class Benchmark(Section):
     """Why these cases may fail without failing the run."""
 
     @model_validator(mode="after")
-    def _params_or_cases(self) -> "Benchmark":
+    def _params_or_cases(self) -> "Combinations":
         if self.params and self.cases:
             raise BadValueError("both `params` and `cases` are given", "Move the params into `cases`, as an item.")
         return self
+
+
+class Benchmark(Combinations):
+    """Cases: every combination of op, impl, dtype, mode and params."""
+
+    op: Some[fields.Name]
+    """Operators or families. `reportgen list` shows them."""
+
+
+class Model(Combinations):
+    """A model, timed whole and profiled layer by layer: every combination of impl, dtype, mode and params."""
+
+    model: fields.ModelName
+    """A built-in, or file.py:function for a function that returns (module, inputs), relative to this file."""
+    name: fields.Name | None = None
+    """What the book and the cases' ids call it. Default: the function's name."""
+    impl: Some[fields.Name] = ["eager"]
+    """eager or compile."""
+    params: fields.Grid | None = None
+    """A grid of the function's arguments: each has one value or a list."""
 
 
 def _refuse_repeats(names: list[str]) -> None:
@@ -173,4 +191,6 @@ class SuiteFile(Section):
     )
     """Whether to measure the device's roofs, or which to show. Default: true."""
     benchmarks: Many[Benchmark] = []
-    """What to measure."""
+    """The operators to measure."""
+    models: Many[Model] = []
+    """The models to measure."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reportgen.suite import values
-from reportgen.suite.cases import OperatorInfo
+from reportgen.suite.cases import MODEL_FAMILY, OperatorInfo
 from reportgen.suite.document import Source
 from reportgen.suite.problems import BadValueError, Problems, quoted
 
@@ -68,6 +68,7 @@ def _typed(name: str, text: str, info: OperatorInfo) -> Any:
         fix = "Write one number with no commas, or several as a list: [256, 1024]."
         raise BadValueError(f"{quoted(text)} could be one number or several", fix)
     if name in info.required and type(value) is int and value < 1:
-        fix = f"A size is at least 1. If {name} is no size, give it a default in the operator's `inputs`."
+        where = "the model's function" if info.family == MODEL_FAMILY else "the operator's `inputs`"
+        fix = f"A size is at least 1. If {name} is no size, give it a default in {where}."
         raise BadValueError(f"{quoted(text)} is less than 1", fix)
     return value

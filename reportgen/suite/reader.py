@@ -9,7 +9,8 @@ from typing import Any
 from reportgen.errors import InputError, suggest
 from reportgen.suite.cases import Settings
 from reportgen.suite.document import Source, read_document
-from reportgen.suite.models import Benchmark, Roofline, SuiteFile
+from reportgen.suite.model_entries import ModelEntry, check_distinct_names
+from reportgen.suite.models import Benchmark, Combinations, Roofline, SuiteFile
 from reportgen.suite.problems import Problems, quoted
 from reportgen.suite.validate import validate
 
@@ -29,9 +30,14 @@ class Suite:
     track: list[str]
     roofline: Roofline | None
     benchmarks: list[tuple[Benchmark, Source]]
+    models: list[ModelEntry]
 
     def resolved(self) -> dict[str, Any]:
         """The suite as JSON-ready data, includes merged. Saved in the suite's folder, it reads as the same suite."""
+        models = [
+            _resolved_keys(entry.keys) | {"name": entry.name, "model": entry.written_from(self.folder)}
+            for entry in self.models
+        ]
         return {
             "title": self.title,
             "device": self.device,
@@ -39,7 +45,8 @@ class Suite:
             "plugins": [Path(os.path.relpath(plugin, self.folder)).as_posix() for plugin in self.plugins],
             "track": list(self.track),
             "roofline": _resolved_roofline(self.roofline) if self.roofline else False,
-            "benchmarks": [_resolved_benchmark(benchmark) for benchmark, _ in self.benchmarks],
+            "benchmarks": [{"op": benchmark.op} | _resolved_keys(benchmark) for benchmark, _ in self.benchmarks],
+            **({"models": models} if models else {}),
         }
 
 
@@ -48,6 +55,7 @@ def read_suite(path: str | Path) -> Suite:
     path = Path(path)
     files = _Files()
     files.read(path, ())
+    check_distinct_names(files.models, files.problems)
     files.problems.raise_any()
 
     own: dict[str, Any] = {}
@@ -62,8 +70,8 @@ def read_suite(path: str | Path) -> Suite:
         for file, source in files.found
         for index, benchmark in enumerate(file.benchmarks)
     ]
-    if not benchmarks and not own.get("roofline"):
-        fix = "Add `benchmarks: [{op: mm}]`, or `roofline: true` to measure the roofs alone."
+    if not benchmarks and not files.models and not own.get("roofline"):
+        fix = "Add `benchmarks: [{op: mm}]`, `models: [{model: resnet}]`, or `roofline: true` for the roofs alone."
         raise InputError(f"{files.found[-1][1].at('benchmarks')}: the suite has nothing to measure", fix)
     return Suite(
         path=path,
@@ -76,6 +84,7 @@ def read_suite(path: str | Path) -> Suite:
         track=list(dict.fromkeys(package for file, _ in files.found for package in file.track)),
         roofline=Roofline().model_copy(update=roofline) if own.get("roofline", True) else None,
         benchmarks=benchmarks,
+        models=files.models,
     )
 
 
@@ -86,6 +95,7 @@ class _Files:
         self.problems = Problems()
         self.found: list[tuple[SuiteFile, Source]] = []
         self.plugins: list[Path] = []
+        self.models: list[ModelEntry] = []
         self._seen: set[Path] = set()
 
     def read(self, path: Path, parents: tuple[Path, ...]) -> None:
@@ -106,6 +116,12 @@ class _Files:
         for index, name in enumerate(file.plugins):
             if plugin := self._existing(name, source.at("plugins", index)):
                 self.plugins.append(plugin.resolve())
+        for index, model in enumerate(file.models):
+            place, name = source.at("models", index), model.model.rpartition(":")[0]
+            if not name:
+                self.models.append(ModelEntry(model, place, None))
+            elif found := self._existing(name, place.at("model")):
+                self.models.append(ModelEntry(model, place, found.resolve()))
         self.found.append((file, source))
 
     def _include(self, path: Path, place: Source, parents: tuple[Path, ...]) -> None:
@@ -147,7 +163,7 @@ def _resolved_roofline(roofline: Roofline) -> dict[str, Any]:
     return roofline.model_dump(exclude={"datasheet"}) | {"datasheet": peaks}
 
 
-def _resolved_benchmark(benchmark: Benchmark) -> dict[str, Any]:
+def _resolved_keys(benchmark: Combinations) -> dict[str, Any]:
     data = benchmark.model_dump(exclude_none=True, exclude={"params", "cases", "measure"})
     if benchmark.params:
         data["params"] = _resolved_grid(benchmark.params)

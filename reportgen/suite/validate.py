@@ -6,13 +6,14 @@ from pydantic import ValidationError
 
 from reportgen.errors import suggest
 from reportgen.suite.document import Source
-from reportgen.suite.models import Benchmark, Datasheet, Measure, Roofline, Section, SuiteFile
+from reportgen.suite.models import Benchmark, Datasheet, Measure, Model, Roofline, Section, SuiteFile
 from reportgen.suite.problems import BadValueError, Problems, quoted
 
 # Each section by the key that holds it.
 _SECTIONS: dict[str, type[Section]] = {
     "": SuiteFile,
     "benchmarks": Benchmark,
+    "models": Model,
     "measure": Measure,
     "roofline": Roofline,
     "datasheet": Datasheet,
@@ -20,6 +21,7 @@ _SECTIONS: dict[str, type[Section]] = {
 _EXAMPLES = {
     "": "benchmarks: [{op: mm}]",
     "benchmarks": "- op: mm",
+    "models": "- model: resnet",
     "measure": "measure: {rounds: 5}",
     "datasheet": "datasheet: {DRAM: 3.35 TB/s}",
     "params": "params: {m: [256, 1024], n: 1024}",
@@ -49,6 +51,8 @@ def _describe(found: Any) -> tuple[str, str]:
             return f"{key}: {error.message}", error.fix
         case "extra_forbidden":
             return f"unknown key {quoted(key)}", _unknown_key_fix(key, parent)
+        case "missing" if parent == "models":
+            return "this model has no `model`", "Name a built-in or a function: `model: resnet`, `model: nets.py:mine`."
         case "missing":
             return f"this benchmark has no `{key}`", "Name an operator or a family, as in `op: mm`."
         case "too_short":
@@ -68,6 +72,6 @@ def _unknown_key_fix(key: str, parent: str) -> str:
         if key in section.model_fields:
             return f"It belongs under `{home}`." if home else "It belongs at the top level, with no indentation."
     fix = suggest(key, _SECTIONS[parent].model_fields)
-    if parent == "benchmarks" and fix.startswith("Choose"):
-        return f"{fix} An operator's params go under `params`."
+    if parent in ("benchmarks", "models") and fix.startswith("Choose"):
+        return f"{fix} {'A model' if parent == 'models' else 'An operator'}'s params go under `params`."
     return fix

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from reportgen.suite.expand import expand
-from reportgen.suite.models import Benchmark, Measure, Roofline, SuiteFile
+from reportgen.suite.models import Benchmark, Measure, Model, Roofline, SuiteFile
 from reportgen.suite.reader import read_suite
 from reportgen.suite.schema import json_schema
 
@@ -23,7 +23,7 @@ def test_the_manuals_examples(write, catalogue):
 
 
 def test_the_manual_has_every_key():
-    keys = {key for model in (SuiteFile, Measure, Benchmark, Roofline) for key in model.model_fields}
+    keys = {key for model in (SuiteFile, Measure, Benchmark, Model, Roofline) for key in model.model_fields}
     assert keys == set(re.findall(r"^\| `(\w+)` \|", MANUAL, re.MULTILINE))
 
 

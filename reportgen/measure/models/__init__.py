@@ -1,0 +1,1 @@
+"""A whole model as a case, and its profile layer by layer."""

@@ -1,0 +1,10 @@
+"""The built-in models. Each is a function that returns (module, inputs), as a user's is, with random weights."""
+
+from collections.abc import Callable
+from typing import Any
+
+from reportgen.operators.models import dlrm, encoder, resnet
+
+MODELS: dict[str, Callable[..., Any]] = {"encoder": encoder.encoder, "resnet": resnet.resnet, "dlrm": dlrm.dlrm}
+# A function's own defaults suit a CPU. They are left out of a case's id, so they never change.
+GPU_SIZES = {"encoder": encoder.GPU_SIZE, "resnet": resnet.GPU_SIZE, "dlrm": dlrm.GPU_SIZE}

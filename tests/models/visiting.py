@@ -1,0 +1,41 @@
+"""A model's case, visited in this process as a worker would."""
+
+from pathlib import Path
+
+import torch
+
+from reportgen.measure.devices.cpu import Cpu
+from reportgen.measure.models.subject import model_operator
+from reportgen.measure.models.visit import ModelVisit
+from reportgen.operators.models import MODELS
+from reportgen.suite.cases import Case, Settings
+
+NETS = Path(__file__).with_name("nets.py")
+SMALL = {
+    "encoder": {"batch": 2, "length": 8, "width": 16, "heads": 2, "blocks": 1},
+    "resnet": {"batch": 4, "size": 8, "channels": 4, "blocks": 1},
+    "dlrm": {"batch": 8, "tables": 2, "rows": 50, "width": 4, "pooling": 3, "hidden": 8},
+}
+
+
+class PlainCpu(Cpu):
+    """It leaves the test process's memory limit and threads alone."""
+
+    def _limit_memory(self):
+        pass
+
+    def prepare(self, settings):
+        pass
+
+
+def visit_to(name, mode="forward", dtype="float32", **params):
+    model = name if name in MODELS else f"{NETS}:{name}"
+    settings = Settings(seconds=0.001, threads=torch.get_num_threads())
+    case = Case(name, name, "model", "eager", dtype, mode, SMALL.get(name, {}) | params, settings, model=model)
+    return ModelVisit(case, model_operator(case), PlainCpu(1), lambda step, limit: None, None)
+
+
+def visited(*arguments, **options):
+    with torch.enable_grad():  # puts back the switch that a visit sets
+        visit = visit_to(*arguments, **options)
+        return visit.open(first=True) | visit.warm() | visit.close()
