@@ -66,6 +66,7 @@ def _manifest(found: Imported, inputs: list[Input], series: str | None) -> dict[
         "label": None,
         "series": series or (default_series(formats, device) if device else slug(formats)),
         "created": found.created or timestamp(),
+        **({} if found.created else {"undated": True}),
         "title": title + f" and {len(inputs) - 1:,} more" * (len(inputs) > 1),
         **({"commit": found.commit, "dirty": found.dirty} if found.commit else {}),
         "device": found.device,

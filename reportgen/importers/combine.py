@@ -29,7 +29,7 @@ def combine(parts: Sequence[Part]) -> Imported:
     found = [part.found for part in parts]
     if len(found) == 1:
         return found[0]
-    device = _device(parts, warnings)
+    device = _device([one.device for one in found])
     unlike = "models" in device
     profiles, workloads = _profiles(found)
     commits = {one.commit for one in found if one.commit}
@@ -72,19 +72,16 @@ def _joined(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
     return others, warnings
 
 
-def _device(parts: Sequence[Part], warnings: list[str]) -> dict[str, Any]:
-    described = [part.found.device for part in parts]
-    device = devices.several(name for one in described for name in one.get("models") or [one.get("name")] if name)
+def _device(described: list[dict[str, Any]]) -> dict[str, Any]:
+    """A file that names no device is never taken to share the device of one that does."""
+    names = [name for one in described for name in one.get("models") or [one.get("name") or devices.UNNAMED]]
+    if len({one.get("isa") for one in described} - {None}) > 1 and set(names) == {devices.UNNAMED}:
+        names = [one.get("isa") or devices.UNNAMED for one in described]
+    device = devices.several(names)
     if "models" in device:
         kinds = {one.get("kind") for one in described}
         return device | ({"kind": kinds.pop()} if len(kinds) == 1 and None not in kinds else {})
-    unnamed = [part.name for part in parts if not part.found.device.get("name")]
-    if device and unnamed:
-        which = unnamed[0] + f" and {len(unnamed) - 1:,} more" * (len(unnamed) > 1)
-        warnings.append(f"No device is named in {which}; it is taken to be the {device['name']} of the other files.")
-    # The first file that names the device has the last word on it.
-    ordered = sorted(described[::-1], key=lambda one: bool(one.get("name")))
-    return {key: value for one in ordered for key, value in one.items() if value is not None}
+    return {key: value for one in reversed(described) for key, value in one.items() if value is not None}
 
 
 def _best_roofs(found: Sequence[Imported]) -> list[dict[str, Any]]:

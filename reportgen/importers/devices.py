@@ -7,6 +7,8 @@ from typing import Any
 
 from reportgen.errors import InputError
 
+UNNAMED = "an unnamed device"
+
 _MAKERS = re.compile(r"\b(nvidia|tesla|geforce|amd|instinct)\b|[\W_]")
 
 
@@ -45,4 +47,5 @@ def several(names: Iterable[str]) -> dict[str, Any]:
     models = list({model_of(name): name for name in names}.values())
     if len(models) < 2:
         return {"name": models[0]} if models else {}
-    return {"name": " and ".join(models) if len(models) < 4 else f"{len(models):,} devices", "models": models}
+    name = f"{', '.join(models[:-1])} and {models[-1]}" if len(models) < 4 else f"{len(models):,} devices"
+    return {"name": name, "models": models}

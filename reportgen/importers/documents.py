@@ -53,7 +53,7 @@ def object_in(text: str, path: Path) -> tuple[dict[str, Any], list[str]]:
         raise InputError(f"{path}: not valid JSON: {error}", _RUN_AGAIN) from None
     if _OPENING.search(text[end:]):
         raise InputError(f"{path} holds more than one JSON object", "Give each run a file of its own.")
-    around = sum(bool(line.strip()) for line in (text[:start] + "\n" + text[end:]).splitlines())
+    around = sum(1 for _ in re.finditer(r"[^\s\x1a].*", text[:start] + "\n" + text[end:]))
     return document, [f"{path.name}: skipped {around:,} of its lines, which lie outside its JSON."] * bool(around)
 
 

@@ -56,8 +56,9 @@ def read(path: Path, device: str | None) -> Imported:
 
 
 def _of_lines(text: str, path: Path, skipped: Counter[str]) -> Iterator[dict[str, Any]]:
-    lines = text.rstrip().split("\n")
-    for number, line in enumerate(lines, 1):
+    text, number, place = text.rstrip(), 1, 0
+    for filled in re.finditer(".+", text):
+        line, number, place = filled[0], number + text.count("\n", place, filled.start()), filled.end()
         if not (found := _RECORD.search(line)):
             skipped["with no record"] += bool(line.strip()) and not _BANNER.match(line)
             continue
@@ -65,7 +66,7 @@ def _of_lines(text: str, path: Path, skipped: Counter[str]) -> Iterator[dict[str
         try:
             yield json.loads(line[found.end() :])
         except ValueError:
-            if number == len(lines):
+            if place == len(text):
                 raise InputError(
                     f"{path} is truncated: the record on line {number} stops short",
                     "Copy it again, or delete that line.",

@@ -2,7 +2,7 @@
 
 from reportgen.errors import InputError
 from reportgen.importers.base import Imported
-from reportgen.importers.devices import model_of
+from reportgen.importers.devices import UNNAMED, model_of
 from reportgen.importers.rounds import rows_of
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
@@ -12,11 +12,18 @@ from reportgen.work.datasheet import datasheet_rows
 def supply_roofs(found: Imported, lender: ResultSet | None) -> None:
     own = rows_of(found, "roofs")
     name = found.device.get("name") or ""
-    if "models" in found.device:
-        fix = "Choose one with --device, or import each device's files on their own."
-        if lender is not None:
-            raise InputError(f"--roofs cannot hold for unlike devices: {name}", fix)
+    models = found.device.get("models", ())
+    unlike = len(set(models) - {UNNAMED}) > 1
+    fix = "Choose one with --device, or import each device's files on their own."
+    if unlike and lender is not None:
+        raise InputError(f"--roofs cannot hold for unlike devices: {name}", fix)
+    if unlike:
         found.warnings.append(f"These timings are from unlike devices ({name}), so no roofs apply. {fix}")
+    elif models and lender is None:
+        found.warnings.append(
+            f"These timings are from {name}, which may differ, so no roofs apply. "
+            "Import them apart, or if they are alike, give --roofs."
+        )
     elif lender is not None:
         _borrow(found, lender)
         if any(row["source"] != "datasheet" for row in own):

@@ -33,7 +33,7 @@ IsHeader = Callable[[list[str]], bool]  # from a row's folded cells
 _GZIP = b"\x1f\x8b"
 _SEPARATORS = ",;\t|"
 _HEADER_LINES = 8  # a title that was wrapped inside its cell spans lines
-_SPACE = " \t\n\u00a0\u202f\u200b\ufeff\x1a"
+_SPACE = "\0 \t\n\u00a0\u202f\u200b\ufeff\x1a"
 _COPY_AGAIN = "Copy it again from where it was made."
 
 

@@ -61,7 +61,7 @@ def is_header(names: list[str]) -> bool:
 
 
 def columns_of(names: list[str], titles: list[str], path: Path, line: int) -> Columns:
-    if sum(map(bool, names)) > MAX_COLUMNS:
+    if len(names) > MAX_COLUMNS:
         raise InputError(f"{path} is over the limit of {MAX_COLUMNS:,} columns", "Keep one column for each param.")
     counts = Counter(names)
     keys = [printable(name if counts[name] == 1 else title) for name, title in zip(names, titles, strict=True)]

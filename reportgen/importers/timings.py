@@ -1,6 +1,7 @@
 """A plain CSV of timings: `op`, a time, and params. Rows that differ only in their time are samples of one case."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -13,11 +14,11 @@ from reportgen.importers.base import Format, Imported
 from reportgen.importers.cases import Timed, case_tables, dtype_name
 from reportgen.importers.documents import MAX_LOG_BYTES
 from reportgen.importers.numbers import Numbers
-from reportgen.importers.sheets import Sheet, folded, header_in, open_sheet, skipped, stripped
+from reportgen.importers.sheets import Sheet, folded, header_in, open_binary, open_sheet, skipped, stripped
 from reportgen.importers.timing_columns import PER_SECOND, Columns, Time, columns_of, is_header
 from reportgen.results.words import Mode
 
-MAX_ROWS = 2_000_000
+MAX_LINES = 2_000_000
 
 Row = tuple[int, list[str]]
 
@@ -32,6 +33,7 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(path: Path, device: str | None) -> Imported:
+    _check_size(path)
     with open_sheet(path, is_header, max_bytes=MAX_LOG_BYTES) as sheet:
         columns = columns_of(sheet.names, sheet.titles, path, sheet.header_line)
         rows = _rows(sheet, columns)
@@ -60,6 +62,15 @@ def read(path: Path, device: str | None) -> Imported:
     return Imported(tables, described, warnings=warnings)
 
 
+def _check_size(path: Path) -> None:
+    """Ahead of parsing, which is a hundred times slower."""
+    lines = 0
+    with open_binary(path, MAX_LOG_BYTES) as file:
+        while chunk := file.read(1 << 20):
+            if (lines := lines + max(chunk.count(b"\n"), chunk.count(b"\r"))) > MAX_LINES:
+                raise InputError(f"{path} is over the limit of {MAX_LINES:,} lines", "Split it.")
+
+
 def _is_index(name: str) -> bool:
     return bool(re.fullmatch(r"(cuda:|gpu ?)?\d+", name, re.IGNORECASE))
 
@@ -68,8 +79,6 @@ def _rows(sheet: Sheet, columns: Columns) -> list[Row]:
     rows: list[Row] = []
     short = False
     for line, cells in sheet.rows():
-        if len(rows) == MAX_ROWS:
-            raise InputError(f"{sheet.path} is over the limit of {MAX_ROWS:,} rows", "Split it.")
         rows.append((line, [stripped(cell) for cell in cells]))
         short = sheet.width <= max(time.place for time in columns.times) or 1 < sheet.width < len(sheet.names)
     if not rows:
@@ -87,15 +96,17 @@ def _numbers(sheet: Sheet, columns: Columns, rows: list[Row]) -> Numbers:
     numbers = Numbers(reversed(times), sheet.separator)
     if numbers.doubt is None:
         return numbers
-    if not numbers.shown:
-        others = {cells[place] for _, cells in rows for place in columns.params.values()}
-        if len((wider := Numbers(others, sheet.separator)).shown) == 1:
-            return wider
+    if not numbers.shown and len((others := _of_params(sheet, columns, rows)).shown) == 1:
+        return others
     whole = re.sub("[.,]", "", numbers.doubt)
     raise InputError(
         f"{sheet.path}:{times[numbers.doubt]}: {numbers.doubt} could be {whole}, or a thousandth of that",
         "Save the times without thousands separators, or with more or fewer than three decimals.",
     )
+
+
+def _of_params(sheet: Sheet, columns: Columns, rows: list[Row]) -> Numbers:
+    return Numbers({cells[place] for _, cells in rows for place in columns.params.values()}, sheet.separator)
 
 
 def _split_unit(cell: str) -> tuple[str, float | None]:
@@ -107,7 +118,10 @@ def _timings(
     sheet: Sheet, columns: Columns, rows: list[Row], numbers: Numbers, passed_over: dict[str, list[int]]
 ) -> list[tuple[str | None, int, Timed]]:
     """Each with its device and its line."""
-    value_of, word = cache(lambda cell: _param(cell, numbers)), cache(_word)
+    own = _of_params(sheet, columns, rows)
+    # Between commas, `"3,5"` is more likely a list. Elsewhere a sheet may have kept its times as text, with points.
+    style = own if own.shown == {","} and sheet.separator != "," else numbers
+    value_of, word = cache(lambda cell: _param(cell, style)), cache(_word)
     found = []
     for line, cells in rows:
         parts = {part: word(part, cells[place]) for part, place in columns.parts.items()}
@@ -146,8 +160,12 @@ def _seconds(cell: str, time: Time, numbers: Numbers, sheet: Sheet, line: int) -
     return value / per_second
 
 
+def _text(cell: str) -> str:
+    return unicodedata.normalize("NFC", printable(cell))
+
+
 def _word(part: str, cell: str) -> str | None:
-    text = printable(cell)
+    text = _text(cell)
     if not text or (part != "op" and text.casefold() in _UNKNOWN):
         return None
     if part == "mode":
@@ -160,7 +178,7 @@ def _param(cell: str, numbers: Numbers) -> Any:
         return cell.casefold() == "true"
     number = numbers.strict(cell)
     if number is None or abs(number.adjusted()) > 30:
-        return printable(cell)
+        return _text(cell)
     return int(number) if number == number.to_integral_value() else float(number)
 
 

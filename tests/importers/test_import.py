@@ -45,6 +45,13 @@ def test_unlike_devices_are_never_pooled(tmp_path):
         imported(tmp_path, files, roofs=lender)
 
 
+def test_an_unnamed_device_is_not_assumed_to_be_the_named_one(tmp_path):
+    files = {"a.csv": "op,device,seconds\na,T4,1\n", "b.csv": "op,seconds\na,3\n"}
+    results = imported(tmp_path, files)
+    assert times(results) == {"a/-/-/-/device=T4": 1, "a/-/-/-/device=unknown": 3} and results.roofs.empty
+    assert times(imported(tmp_path, files, device="T4")) == {"a/-/-/-/-": 2}
+
+
 def test_profiles_keep_their_launches_and_workloads_apart():
     def profile(seconds, roof):
         tables = {
@@ -120,7 +127,8 @@ def test_the_command_line(tmp_path):
     (tmp_path / "failed.json").write_text(json.dumps(logs.google({"name": "a", "error_occurred": True})))
     done = cli("import", "timings.csv", "--label", "old", "--from", "csv", cwd=tmp_path)
     assert done.stdout == "output/results/old\n" and "2 cases (2 ok)" in done.stderr
-    assert "--overwrite" in cli("import", "timings.csv", "--label", "old", cwd=tmp_path, expect=2).stderr
+    with pytest.raises(InputError, match="--overwrite"):
+        reportgen.import_files(tmp_path / "timings.csv", label="old", output=tmp_path / "output")
     assert "Nothing in it was timed" in cli("import", "failed.json", cwd=tmp_path, expect=3).stderr
     assert all(one.name in page for one in FORMATS)
 

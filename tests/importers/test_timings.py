@@ -19,6 +19,8 @@ FORMS = {
     "windows": CLEAN.encode("cp1252"),
     "mark and old Mac lines": "\ufeff" + CLEAN.replace("\n", "\r"),
     "decimal commas": "sep=;\n" + GERMAN.replace("1024", "1.024").replace("1234", "1.234"),
+    "times kept as text": CLEAN.replace(",", ";").replace(";0.5;", ";0,5;"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301", 1),
     "grouped": CLEAN.replace("1024", '"1,024"').replace("1234.5", '"1,234.50"'),
     "titles and blanks": 'A 5" title,,\n\n' + CLEAN.replace("\n", "\n,,,,\n"),
     "header": CLEAN.replace("op,dtype,n,p,seconds", ' OP , DType,N,P,"Time\n(s)"'),
@@ -103,9 +105,10 @@ def test_what_cannot_be_read_for_sure_is_refused(tmp_path, text, cause):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(timings, "MAX_ROWS", 2)
-    with pytest.raises(InputError, match="limit of 2 rows"):
+    monkeypatch.setattr(timings, "MAX_LINES", 2)
+    with pytest.raises(InputError, match="limit of 2 lines"):
         imported(tmp_path, {"t.csv": CLEAN})
+    monkeypatch.undo()
     monkeypatch.setattr(timings, "MAX_LOG_BYTES", 2048)
     with pytest.raises(InputError, match="limit of 2 KiB once decompressed"):
         imported(tmp_path, {"t.csv": gzip.compress(b"op,seconds\n" + b"\n" * 9000)})
