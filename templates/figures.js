@@ -16,7 +16,8 @@
       colours.set(colour, getComputedStyle(probe).color);
     }
     probe.remove();
-    return JSON.parse(JSON.stringify(spec), (key, value) => (key.endsWith("color") && colours.get(value)) || value);
+    const swap = (colour) => colours.get(colour) ?? colour;
+    return JSON.parse(JSON.stringify(spec), (key, value) => (key.endsWith("color") && (value?.map?.(swap) ?? swap(value))) || value);
   };
 
   const fitted = ({ traces, variants, keepShape }, width) => {

@@ -28,6 +28,7 @@ def layer_totals(results: ResultSet, launches: pd.DataFrame) -> pd.DataFrame:
         launches=rows.launches.fillna(0).astype(int),
     )
     rows["seconds_with_sublayers"] = _with_sublayers(rows)
+    rows = rows.sort_values("own_host_seconds", ascending=False, kind="stable")  # which settles ties
     return longest_first(_leading(rows, "workload", "layer", "type", "mode", "parent"))
 
 
@@ -47,7 +48,7 @@ def type_totals(results: ResultSet, launches: pd.DataFrame, layers: pd.DataFrame
 def workload_totals(results: ResultSet, launches: pd.DataFrame) -> pd.DataFrame:
     """A row for each workload, in the order of their first launches. `host_seconds` is of its outermost layers."""
     kernels, declared = launches[launches.kind == KERNEL], _declared(results).dropna(subset="layer")
-    rows = launches[["workload"]].drop_duplicates()
+    rows = pd.DataFrame({"workload": [*launches.workload.unique(), *declared.workload.unique()]}).drop_duplicates()
     for part in (rated_totals(results, kernels, ["workload"]), _copies(launches, ["workload"])):
         rows = _joined(rows, part, ["workload"])
     outermost = declared[declared.parent.isna()].groupby("workload").host_seconds

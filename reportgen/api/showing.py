@@ -44,7 +44,7 @@ def show(
         raise InputError(f"no table {table!r}", suggest(table, [*SCHEMAS, "copies"]))
     at_least_one(top, "--top")
     loaded, patterns = load(results, output=output), listed(filter)
-    table = table or ("kernels" if loaded.cases.empty and not loaded.kernels.empty else "cases")
+    table = table or next((name for name in ("cases", "kernels", "layers") if len(loaded[name])), "cases")
     if table in _ROWS:
         frame = _added_up(loaded, table, patterns, workload, by)
     elif workload is not None or by is not None:
@@ -71,7 +71,9 @@ def _added_up(
         raise InputError(f"--by {by} does not apply to the table {table}", f"Choose from: {', '.join(_ROWS[table])}.")
     launches = launches_of(results)
     if workload is not None:
-        known = list(launches.workload.dropna().unique())
+        known = list(
+            dict.fromkeys(name for rows in (launches, results.layers) for name in rows.workload.dropna().unique())
+        )
         if workload not in known:
             fix = suggest(workload, known) or "It has no model and no imported profile."
             raise InputError(f"{results.label} has no workload {workload!r}", fix)

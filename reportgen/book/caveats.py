@@ -48,11 +48,16 @@ def caveats(workload: Workload, source: Source, rows: list[Total], of_layers: bo
     """For a table of `rows`."""
     if slowdown := workload.number("profiler_slowdown"):
         yield Text(slowdown_words(slowdown), "warning" if slowdown > MUCH_SLOWER else "")
-    notes: list[Sentence] = [*_marks(rows, source), *_lacking(workload, source, of_layers)]
-    if isinstance(own := workload.facts.get("notes"), list):
-        notes += [sentence(str(note)) for note in own]
-    if notes:
-        yield Bullets(tuple(notes))
+    given = workload.facts.get("notes")
+    own = [sentence(str(note)) for note in given] if isinstance(given, list) else []
+    # Where the source's own note names the same remedy, it has said it already.
+    lacking = [
+        note
+        for note in (_lacking(workload, source, of_layers) if workload.kernels else ())
+        if not any(isinstance(part, Code) and part.text in " ".join(own) for part in note)
+    ]
+    if notes := (*mark_words([workload.total, *rows]), *_above_roof(rows, source), *lacking, *own):
+        yield Bullets(notes)
 
 
 def slowdown_words(slowdown: float) -> str:
@@ -60,7 +65,7 @@ def slowdown_words(slowdown: float) -> str:
     return words + " Host times suffer most from that, so trust shares more than times." * (slowdown > MUCH_SLOWER)
 
 
-def _marks(rows: list[Total], source: Source) -> Iterator[str]:
+def mark_words(rows: list[Total]) -> Iterator[str]:
     marks = []
     if any(row["estimated"] for row in rows):
         marks.append("≈ marks work that is estimated from shapes: its bytes are the least traffic possible.")
@@ -70,6 +75,9 @@ def _marks(rows: list[Total], source: Source) -> Iterator[str]:
         marks.append("≥ marks a sum that lacks some launches. Rates are then over the launches that have them.")
     if marks:
         yield " ".join(marks)
+
+
+def _above_roof(rows: list[Total], source: Source) -> Iterator[str]:
     if above := [row for row in rows if (row["percent_of_roof"] or 0) > ABOVE_ROOF_PERCENT]:
         count = plural(len(above), "row stands", "rows stand")
         yield f"{count} above the {source.roof_word}. {above_roof_words(above)}"
@@ -77,12 +85,15 @@ def _marks(rows: list[Total], source: Source) -> Iterator[str]:
 
 def above_roof_words(above: list[Total]) -> str:
     causes = {
-        "a cache served part of the data": any(row["bound"] == "memory" for row in above),
+        "a cache served part of the data": any(row["roof"] == row["level"] for row in above),
+        "a cache's counters count whole lines": any(
+            row["bound"] == "memory" and row["roof"] != row["level"] for row in above
+        ),
         "float32 work ran in TF32": any(row["estimated"] and row["arithmetic"] == "matrix/float32" for row in above),
         "the estimate is too high": any(row["estimated"] for row in above),
     }
     likely = [cause for cause, holds in causes.items() if holds]
-    return f"Likely causes: {', or '.join([*likely, 'the roof is too low for the clock at which it ran'])}."
+    return f"Likely causes: {', or '.join([*likely, 'the roof is too low'])}."
 
 
 def _lacking(workload: Workload, source: Source, of_layers: bool) -> Iterator[Sentence]:

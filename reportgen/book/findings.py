@@ -117,7 +117,9 @@ def _slow_start(source: Source) -> Iterator[Sentence]:
 def run_warnings(source: Source) -> tuple[list[str], list[str]]:
     """Doubts about the run: those that touch most cases, and so come before any finding, and the rest."""
     timed = source.timed
-    warnings = [sentence(str(warning)) for warning in source.results.manifest.get("warnings") or ()]
+    files = tuple(str(file.get("file")) for file in source.imported)
+    given = map(str, source.results.manifest.get("warnings") or ())
+    warnings = [warning if warning.startswith(files) else sentence(warning) for warning in given]
     if timed and not any(case["seconds_low"] for case in timed):
         needs = "several runs, each a file" if source.imported else "several rounds"
         warnings.append(f"No time has an interval, which takes {needs}. Do not read much into small differences.")

@@ -24,6 +24,9 @@ ALL_NUMBERED = 30  # in a figure of more kernels, only the longest are
 MOST_NUMBERED = 12
 MOST_DOTS = 1500
 MOST_DISPATCHES = 20_000
+_LEVELS_KEY = (
+    "Its marker is at its furthest memory level, and a line leads to a dot for each nearer one, in that roof's colour."
+)
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,11 @@ def kernel_blocks(source: Source) -> Iterator[Block]:
     keys = ["workload", "name", *(["launch"] * (noun == "dispatch"))]
     rows = records(rated_totals(source.results, launches, keys))
     placed = [row for row in rows if points_of(row, source, source.levels)]
+    shows_roofs = not source.cases and source.roofs.memory and not (placed and source.roofs.from_datasheet)
     for width in WIDTHS:
         if own := [row for row in placed if width.holds((row["arithmetic"] or "").partition("/")[2])]:
             yield _figure(source, width, own, noun)
-        elif not source.cases and source.roofs.memory and (compute := _roofs_of(width, source)):
+        elif shows_roofs and (compute := _roofs_of(width, source)):
             yield Roofline(
                 name=f"roofline-{width.name}",
                 title=f"Roofline: {width.types}",
@@ -145,7 +149,7 @@ def _figure(source: Source, width: Width, rows: list[Total], noun: str) -> Roofl
         return LegendEntry(full, full if name == label else name, points, legend_note(row, source), link)
 
     caption = f"Each number is one {noun}"
-    caption += ", with a point for each memory level that it uses." if per_row > 1 else "."
+    caption += f". {_LEVELS_KEY}" if per_row > 1 else "."
     if others:
         caption += (
             f" Of {len(rows):,}, the {len(shown)} longest are numbered and the next {len(others):,} are grey dots. "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, Row, Table, Text
-from reportgen.book.caveats import caveats
+from reportgen.book.caveats import caveats, mark_words
 from reportgen.book.measures import (
     count_column,
     kernel_anchor,
@@ -26,7 +26,7 @@ PRINTED_ROWS = 40
 
 def chapter(source: Source) -> Chapter | None:
     workloads = source.profile.workloads
-    if not workloads:
+    if source.profile.launches.empty:
         return None
     shown = workloads[:MOST_SECTIONS]
     opening = "A row adds up every launch of one kernel. Names are demangled and shortened; on the site, a row opens "
@@ -44,8 +44,10 @@ def _section(source: Source, workload: Workload, sections: int) -> Iterator[Bloc
     yield Heading(workload.name, block_name("workload", workload.name))
     yield Text(extent_words(workload) + _flopless_words(workload))
     if workload.total["layers"]:
-        layers = Link("Its layers", f"layers.html#{block_name('workload', workload.name)}")
-        yield Text((layers, " say what ≈ and ≥ mean here, and what this profile lacks."), "muted")
+        layers = Link("its layers", f"layers.html#{block_name('workload', workload.name)}")
+        yield Text(
+            (*(f"{marks} " for marks in mark_words(workload.kernels)), "See the notes on ", layers, "."), "muted"
+        )
     else:
         yield from caveats(workload, source, workload.kernels, of_layers=False)
     if workload.kernels:
@@ -55,6 +57,8 @@ def _section(source: Source, workload: Workload, sections: int) -> Iterator[Bloc
 
 
 def _flopless_words(workload: Workload) -> str:
+    if len(workload.kernels) == 1:
+        return " It does no FLOPs." * (workload.total["flops"] == 0)
     words = ""
     for verbs, kernels in (
         (("does no FLOPs", "do no FLOPs"), [kernel for kernel in workload.kernels if kernel["flops"] == 0]),
@@ -83,7 +87,7 @@ def _table(source: Source, workload: Workload, sections: int) -> Table:
             *time_columns(workload, "The sum over its launches."),
             count_column(workload),
             Column("Mean", Unit.SECONDS, "The time of one launch.", in_print=False),
-            *work_columns(source),
+            *work_columns(source, with_bandwidth=True),
         ),
         rows=tuple(map(row, shown)),
         print_rows=shared_rows(PRINTED_ROWS, sections + bool(workload.total["layers"])),

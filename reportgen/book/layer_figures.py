@@ -14,14 +14,14 @@ from reportgen.book.words import block_name
 from reportgen.results.words import Mode
 from reportgen.units import Unit
 
-MOST_BARS = 10
+MOST_BARS = 8
 MOST_NUMBERED = 12
 Labels = dict[str | None, str]
 
 
 def bar_charts(source: Source, workload: Workload, labels: Labels) -> Iterator[Bars]:
     """Those whose measure is known."""
-    longest = [layer for layer in workload.layers if layer["seconds"]]
+    longest = [layer for layer in workload.layers if layer["seconds" if workload.kernels else "own_host_seconds"]]
     shown = longest[:MOST_BARS]
     names = tuple(_label(layer, labels) for layer in shown)
     clocks = {workload.time_title: "seconds", "Host time": "own_host_seconds"}
@@ -29,7 +29,7 @@ def bar_charts(source: Source, workload: Workload, labels: Labels) -> Iterator[B
     if times := [series for series in times if any(series.y)]:
         yield Bars(
             name=block_name("layer-time", workload.name),
-            title=f"{workload.time_title} against host time" if len(times) > 1 else workload.time_title,
+            title=f"{workload.time_title} against host time" if len(times) > 1 else times[0].name,
             caption=_extent(shown, longest, "slowest"),
             value=Axis("Time", Unit.SECONDS),
             series=tuple(times),

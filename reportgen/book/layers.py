@@ -9,6 +9,7 @@ from reportgen.book.layer_figures import bar_charts, layer_roofline
 from reportgen.book.measures import (
     count_column,
     kernel_target,
+    kind_words,
     layer_anchor,
     time_cells,
     time_columns,
@@ -121,7 +122,7 @@ def _layers(source: Source, workload: Workload, labels: dict[str | None, str], m
         whole_host = format_value(layer["host_seconds"], Unit.SECONDS)
         whole = Cell(layer["seconds_with_sublayers"], note=f"host {whole_host}" * (layer["host_seconds"] is not None))
         cells = (
-            Cell(path, label, " · ".join(filter(None, (layer["type"], layer["mode"])))),
+            Cell(path, label, kind_words(layer, " · ")),
             *time_cells(layer),
             layer["own_host_seconds"],
             whole if layer["layer"] in parents else blank,
@@ -136,7 +137,7 @@ def _layers(source: Source, workload: Workload, labels: dict[str | None, str], m
     table = Table(
         name=block_name("layers", workload.name),
         title="By layer, the slowest first",
-        caption=f"On the site, each layer opens to its {workload.noun}s."
+        caption=f"On the site, each layer opens to its {workload.noun}s." * bool(workload.kernels)
         + f" “reportgen show {source.results.label} layers” has the other {rest:,}." * bool(rest),
         columns=(
             Column("Layer"),

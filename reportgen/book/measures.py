@@ -33,6 +33,12 @@ def known_words(total: Total) -> str:
     return f"for {format_value(min(total['percent_known'], 99), Unit.PERCENT)} of its time"
 
 
+def kind_words(layer: Total, joint: str) -> str:
+    """A layer's type and pass. An annotation's type is only its name again."""
+    repeated = layer["type"] and (layer["layer"] or "").endswith(layer["type"])
+    return joint.join(filter(None, (None if repeated else layer["type"], layer["mode"])))
+
+
 def limit_words(total: Total, source: Source) -> str:
     """`HBM bandwidth` or `vector float32`."""
     return source.label(total["roof"]) + " bandwidth" * (total["bound"] == Bound.MEMORY)
@@ -79,7 +85,7 @@ def time_cells(total: Total) -> tuple[Value | Cell, ...]:
     return amount_cell(total, "seconds", Unit.SECONDS), total["percent_of_time"]
 
 
-def work_columns(source: Source) -> tuple[Column, ...]:
+def work_columns(source: Source, with_bandwidth: bool = False) -> tuple[Column, ...]:
     dram = source.dram_name
     least = "Where it is estimated, the least traffic possible."
     return (
@@ -90,9 +96,9 @@ def work_columns(source: Source) -> tuple[Column, ...]:
         Column("Occupancy", Unit.PERCENT, "Active warps over the most possible, weighted by duration."),
         Column("Intensity", Unit.INTENSITY, f"FLOPs over {dram} bytes."),
         Column("Throughput", Unit.FLOPS_PER_SECOND, "FLOPs over time."),
-        Column("Bandwidth", Unit.BYTES_PER_SECOND, f"{dram} bytes over time.", in_print=False),
         Column(f"% of {source.roof_word}", Unit.PERCENT, "Its speed, over the best that its roofs allow.", meter=True),
         Column("Bound by", help="The lowest of its roofs: a memory level's, or that of its dominant arithmetic."),
+        Column("Bandwidth", Unit.BYTES_PER_SECOND, f"{dram} bytes over time.", csv_only=not with_bandwidth),
         *(Column(f"{level} bytes", Unit.BYTES, csv_only=True) for level in CACHES),
         Column("Estimated", csv_only=True),
         Column("Known in part", csv_only=True),
@@ -110,9 +116,11 @@ def work_cells(total: Total, source: Source) -> tuple[Value | Cell, ...]:
         _occupancy(total),
         _rate(total, "intensity", Unit.INTENSITY),
         _rate(total, "flops_per_second", compute_unit(total["arithmetic"]), known_words(total)),
-        _rate(total, "bytes_per_second", Unit.BYTES_PER_SECOND),
         _rate(total, "percent_of_roof", Unit.PERCENT, "above it" * above, "warning" if above else ""),
-        Cell(total["bound"], note=source.label(total["roof"])) if total["bound"] else None,
+        Cell(total["bound"], note=source.label(total["roof"]).replace(" ", "\N{NO-BREAK SPACE}"))
+        if total["bound"]
+        else None,
+        _rate(total, "bytes_per_second", Unit.BYTES_PER_SECOND),
         *(total[f"bytes_{level.lower()}"] for level in CACHES),
         "yes" if total["estimated"] else None,
         total["partial"],

@@ -72,14 +72,11 @@ def _profiling(source: Source) -> Iterator[str]:
         "duration. Copies and fills are kept apart. Kernels on several streams may overlap, so their sum can pass "
         "the time on the clock."
     )
-    sources = {workload.facts.get("source") for workload in workloads}
-    if "model" in sources:
+    if any(workload.facts.get("source") == "model" for workload in workloads):
         yield (
             "A model is timed as a case, and profiled apart from that. The case's bytes are those of its weights, "
             "inputs and outputs alone; a layer's also hold what its operators pass to each other."
         )
-    if sources & {"ncu", "rocprof-compute"}:
-        yield "Counters are collected with kernels run one at a time, so times differ from those of a plain run."
     if any(kernel["bound"] for workload in workloads for kernel in workload.kernels):
         on_cpu = " On a CPU, estimated bytes meet the nearest level that holds them." * source.roofs.on_cpu
         yield (

@@ -13,7 +13,7 @@ from reportgen.results.words import Mode, param_text
 Case = dict[str, Any]  # a row of the rated cases, with None for null
 
 _WORD = re.compile(r"[^\W_]{1,16}|.", re.DOTALL)
-_NAMESPACE = re.compile(r"^void |\(anonymous namespace\)::|\b\w+::")
+_NAMESPACE = re.compile(r"^void |\(anonymous namespace\)::|<?\bunnamed>::|\b\w+::")
 _DESCRIPTOR = re.compile(r"(\.kd| \[clone \.kd\]| \(\.kd\))$")  # AMD's tools name a kernel's descriptor
 _PARTS = ("impl", "dtype", "mode")
 NO_LAYER = "(no layer)"
@@ -111,7 +111,9 @@ def kernel_labels(names: Sequence[str], width: int = 64) -> list[str]:
     plain = [_NAMESPACE.sub("", demangled(name)) for name in names]
     bare = [_without_arguments(name) for name in plain]
     counts = Counter(bare)
-    return short_labels([short if counts[short] == 1 else name for short, name in zip(bare, plain, strict=True)], width)
+    whole = [short if counts[short] == 1 else name for short, name in zip(bare, plain, strict=True)]
+    starts = Counter(clipped(name, width) for name in whole)
+    return short_labels([start if starts[start := clipped(name, width)] == 1 else name for name in whole], width)
 
 
 def _without_arguments(name: str) -> str:
@@ -124,12 +126,13 @@ def _without_arguments(name: str) -> str:
     return name
 
 
-def layer_labels(layers: Sequence[Mapping[str, Any]], width: int = 52) -> dict[str | None, str]:
+def layer_labels(layers: Sequence[Mapping[str, Any]], width: int = 34) -> dict[str | None, str]:
     """By path, a label unlike the others. A long path loses as few of its outer layers as makes it fit."""
     parents = {layer["layer"]: layer["parent"] for layer in layers if layer["layer"] is not None}
 
     def tail(path: str) -> str:
-        label, outer, reach = path, parents[path], len(path)
+        label, reach = path, len(path)
+        outer: Any = parents[path]
         while len(path) > width and outer and path.startswith(outer) and len(outer) < reach:
             if label != path and len(path) - len(outer) > width:
                 break
@@ -138,7 +141,7 @@ def layer_labels(layers: Sequence[Mapping[str, Any]], width: int = 52) -> dict[s
 
     tails = {path: tail(path) for path in parents}
     counts = Counter(tails.values())
-    labels = short_labels([short if counts[short] == 1 else path for path, short in tails.items()], width + 1)
+    labels = short_labels([short if counts[short] == 1 else path for path, short in tails.items()], 2 * width)
     return {None: NO_LAYER, **dict(zip(tails, labels, strict=True))}
 
 

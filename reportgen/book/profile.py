@@ -65,7 +65,7 @@ class Profile:
     @cached_property
     def workloads(self) -> list[Workload]:
         results, launches = self.results, self.launches
-        if launches.empty:
+        if launches.empty and results.layers.empty:
             return []
         layers = layer_totals(results, launches)
         parts = [

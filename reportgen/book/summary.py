@@ -91,7 +91,9 @@ def _opening(source: Source) -> str:
         )
     noun = "kernel" if profiles and not source.cases else "case"
     if not source.roofs:
-        advice = " Importing with --roofs RESULTS borrows those of another run." * bool(source.imported)
+        advice = " Importing with --roofs RESULTS borrows those of another run." * bool(
+            source.imported and "models" not in source.results.device
+        )
         return f"{text} It has no roofs, so it cannot say how near a {noun} comes to the device's limits.{advice}"
     if source.roofs.from_datasheet:
         return f"{text} No roofs were measured, so {noun}s are set against the device's datasheet peaks."

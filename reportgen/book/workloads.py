@@ -10,6 +10,7 @@ from reportgen.book.measures import (
     amount_cell,
     amount_words,
     kernel_target,
+    kind_words,
     layer_anchor,
     standing_words,
     work_cells,
@@ -19,11 +20,11 @@ from reportgen.book.names import clipped, layer_labels
 from reportgen.book.profile import MOST_SECTIONS, Total, Workload
 from reportgen.book.source import Source
 from reportgen.book.tables import known_columns
-from reportgen.book.words import block_name
+from reportgen.book.words import block_name, joined
 from reportgen.units import Unit, format_value, plural
 
 MOST_WITH_FINDINGS = 4
-MOST_BARS = 10
+MOST_BARS = 8
 
 
 def overview(source: Source, workloads: list[Workload], chapter: str) -> Table:
@@ -73,7 +74,7 @@ def left_out(workloads: list[Workload], table: str) -> Iterator[Block]:
 def extent_words(workload: Workload) -> str:
     total, steps = workload.total, workload.number("steps")
     if not total["launches"]:
-        return "It launched no kernels."
+        return f"It ran no {workload.noun}s."
     count = plural(total["launches"], *(("call",) if workload.of_operators else ("launch", "launches")))
     words = f"{count} of {plural(total['kernels'], workload.noun)}"
     if total["seconds"] is None:
@@ -94,6 +95,8 @@ def headlines(source: Source) -> list[Fact]:
     count = plural(total["launches"], *(("call",) if workload.of_operators else ("launch", "launches")))
     layers = f" in {plural(total['layers'], 'layer')}" * bool(total["layers"])
     time = amount_words(total, "seconds", Unit.SECONDS)
+    if not total["launches"] and total["host_seconds"]:
+        return [Fact("Host time", format_value(total["host_seconds"], Unit.SECONDS), layers.strip())]
     return [
         Fact(workload.time_title, time, f"over {plural(steps, 'step')}" if steps else "in all"),
         Fact(f"{workload.noun.capitalize()}s", f"{total['kernels']:,}", count + layers),
@@ -103,7 +106,9 @@ def headlines(source: Source) -> list[Fact]:
 def longest_kernels(source: Source) -> Iterator[Block]:
     workloads = source.profile.workloads
     if len(workloads) > 1:
-        yield replace(overview(source, workloads, "kernels"), name="workloads")
+        yield replace(
+            overview(source, workloads, "layers" if source.profile.launches.empty else "kernels"), name="workloads"
+        )
         return
     for workload in workloads:
         longest = [kernel for kernel in workload.kernels[:MOST_BARS] if kernel["seconds"]]
@@ -135,7 +140,7 @@ def _slowest_layer(workload: Workload, source: Source) -> Iterator[tuple[str | L
     if layers:
         layer = layers[0]
         link = Link(layer_labels(workload.layers)[layer["layer"]], f"layers.html#{layer_anchor(layer)}")
-        kind = ", ".join(filter(None, (layer["type"], layer["mode"])))
+        kind = kind_words(layer, ", ")
         yield "The slowest layer is ", link, f" ({kind})" * bool(kind), _share_and_standing(layer, source)
 
 
@@ -167,14 +172,9 @@ def _bounds(workload: Workload, source: Source) -> Iterator[Sentence]:
         return sum(kernel["percent_of_time"] or 0 for kernel in workload.kernels if kernel["bound"] == bound)
 
     if len(workload.kernels) > 1 and any(kernel["bound"] for kernel in workload.kernels):
-        memory, compute = (format_value(share(bound), Unit.PERCENT) for bound in (Bound.MEMORY, Bound.COMPUTE))
-        unknown = f"; for {format_value(share(None), Unit.PERCENT)} it is not known" * bool(share(None))
-        yield (
-            f"Memory-bound {workload.noun}s take {memory} of the time and compute-bound ones {compute}{unknown}. "
-            "See the ",
-            Link("rooflines", "roofline.html"),
-            ".",
-        )
+        verdicts = {Bound.MEMORY: "is memory-bound", Bound.COMPUTE: "is compute-bound", None: "has no verdict"}
+        parts = [f"{format_value(share(key), Unit.PERCENT)} {words}" for key, words in verdicts.items() if share(key)]
+        yield f"Of the {workload.noun}s' time, {joined(parts)}. See the ", Link("rooflines", "roofline.html"), "."
 
 
 def _host(workload: Workload) -> Iterator[Sentence]:

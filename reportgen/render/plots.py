@@ -14,6 +14,7 @@ from reportgen.render.roofline import draw_roofline, points_of, roofs_of
 PRINT_WIDTH = 688  # CSS pixels: A4 less its margins
 PRINT_CATEGORIES = 120
 _PRINT_BARS_AT_ONCE = 290  # pixels: what cannot break leaves as much of a page empty
+_NEVER_SPLIT = 8  # rows
 # The page takes the widest of these that fits and stretches it, which can only give the labels more room.
 _SITE_SIZES = (Size(320, 300, 11), Size(450, 320), Size(620, 380), Size(860, 420))
 _SITE_ROOFLINE_HEIGHTS = (380, 380, 440, 520)
@@ -57,7 +58,7 @@ def for_print(figure: Figure, half: bool, height: int | None = None) -> list[Spe
         return [draw(figure, size)]
     count = min(len(categories(figure)), PRINT_CATEGORIES)
     whole = draw_bars(figure, size, slice(0, count))["layout"]["height"]
-    parts = min(-(-whole // _PRINT_BARS_AT_ONCE), count)
+    parts = 1 if count <= _NEVER_SPLIT else min(-(-whole // _PRINT_BARS_AT_ONCE), count)
     return [draw_bars(figure, size, slice(count * n // parts, count * (n + 1) // parts)) for n in range(parts)]
 
 

@@ -5,12 +5,14 @@ import math
 from reportgen.book.figures import Axis, LegendEntry, Point, Roof, Roofline
 from reportgen.render.canvas import Canvas, Size, Spec, hover, plain, rounded
 from reportgen.render.fonts import text_width
-from reportgen.render.markers import ACCENT, COLOURS, INK, MUTED, PAPER, marker
+from reportgen.render.markers import ACCENT, COLOURS, INK, MUTED, PAPER, Marker, marker
 from reportgen.render.placement import Pair
 from reportgen.render.scales import Scale, drawable
 from reportgen.units import Unit, format_value
 
 MOST_NUMBERED = 250  # points; more numbers than this would hide the points
+MOST_LEVELLED = 16
+_TOUCHING = 10  # pixels
 _X = Axis("Arithmetic intensity (FLOP per byte)", Unit.INTENSITY, log=True)
 _Y = Axis("Performance", Unit.FLOPS_PER_SECOND, log=True)
 _DASHES = ("solid", "7px,3px", "2px,2px", "9px,3px,2px,3px")
@@ -46,8 +48,11 @@ def draw_roofline(figure: Roofline, size: Size) -> Spec:
     _draw_others(canvas, others)
     _draw_roofs(canvas, memory, compute)
     _draw_arrows(canvas, arrows)
+    furthest = {index: point for index, _, point in points}
+    nearer = [(point, furthest[index]) for index, _, point in points if point is not furthest[index]]
+    canvas.segments([((a.intensity, a.rate), (b.intensity, b.rate)) for a, b in nearer], color=MUTED, width=0.4)
     _draw_numbers(canvas, points[:MOST_NUMBERED])
-    _draw_points(canvas, points)
+    _draw_points(canvas, points, _colours(memory))
     spec = canvas.spec()
     # Zooming keeps the slope of the memory roofs, and so their labels stay along them.
     decade_x, decade_y = canvas.width / (canvas.x.high - canvas.x.low), canvas.height / (canvas.y.high - canvas.y.low)
@@ -73,15 +78,19 @@ def _scales(places: list[Pair], bandwidths: list[float], peaks: list[float]) -> 
     return Scale(_X, math.log10(left), math.log10(right)), Scale(_Y, low - pad, high + pad)
 
 
+def _colours(memory: list[Roof]) -> dict[str, str]:
+    return {roof.label: COLOURS[n % len(COLOURS)] if n else ACCENT for n, roof in enumerate(reversed(memory))}
+
+
 def _draw_roofs(canvas: Canvas, memory: list[Roof], compute: list[Roof]) -> None:
     left, right = canvas.x.value(canvas.x.low), canvas.x.value(canvas.x.high)
     lines = []
     for rank, roof in enumerate(compute):
         ridge = roof.value / memory[0].value if memory else left
         lines.append((roof, (right, roof.value), (ridge, roof.value), INK, _DASHES[rank % len(_DASHES)]))
-    for rank, roof in enumerate(reversed(memory)):
+    for roof in reversed(memory):
         ridge = compute[0].value / roof.value if compute else right
-        colour = COLOURS[rank % len(COLOURS)] if rank else ACCENT
+        colour = _colours(memory)[roof.label]
         lines.append((roof, (left, left * roof.value), (ridge, ridge * roof.value), colour, "solid"))
     for _, start, end, colour, dash in lines:
         canvas.rule(start, end, color=colour, width=1.5, dash=dash)
@@ -106,11 +115,27 @@ def _draw_arrows(canvas: Canvas, arrows: list[tuple[Pair, Pair]]) -> None:
     canvas.segments(strokes, color=MUTED, width=1.2)
 
 
+def _labels(canvas: Canvas, points: Numbered) -> list[tuple[int, Point, str]]:
+    """Each entry's number, at its last point. Where there is room, each of its points also names its level."""
+    labels: list[tuple[int, Point, str]] = []
+    levelled = sum(len(entry.points) > 1 for _, entry, _ in points) <= MOST_LEVELLED
+    for index, entry, point in points:
+        level = point.level * (levelled and len(entry.points) > 1)
+        if labels and labels[-1][0] == index:
+            _, before, text = labels[-1]
+            gap = math.dist(*(canvas.pixel(each.intensity, each.rate) for each in (before, point)))
+            if not levelled or gap < _TOUCHING:
+                labels[-1] = (index, point, f"{text} {level}".strip())
+                continue
+        labels.append((index, point, f"{index + 1} {level}".strip()))
+    return labels
+
+
 def _draw_numbers(canvas: Canvas, points: Numbered) -> None:
     font = canvas.size.font - 2
     texts, places, leaders = [], [], []
-    for index, entry, point in points:
-        text = f"{index + 1} {point.level}".strip() if len(entry.points) > 1 else str(index + 1)
+    labels = _labels(canvas, points)
+    for _, point, text in labels:
         pixel, length = canvas.pixel(point.intensity, point.rate), text_width(text, font)
         centre = canvas.placer.beside(pixel, length, font).centre
         dx, dy = centre[0] - pixel[0], centre[1] - pixel[1]
@@ -129,7 +154,7 @@ def _draw_numbers(canvas: Canvas, points: Numbered) -> None:
             "y": rounded(y for _, y in places),
             "text": texts,
             "textfont": {"size": font, "color": INK},
-            "customdata": [index for index, _, _ in points],
+            "customdata": [index for index, _, _ in labels],
             "hoverinfo": "skip",
         }
     )
@@ -150,8 +175,13 @@ def _draw_others(canvas: Canvas, others: list[tuple[LegendEntry, Point]]) -> Non
         )
 
 
-def _draw_points(canvas: Canvas, points: Numbered) -> None:
-    markers = [marker(index) for index, _, _ in points]
+def _draw_points(canvas: Canvas, points: Numbered, colours: dict[str, str]) -> None:
+    """An entry's marker stands at its last point. Its others are dots in the colours of their roofs."""
+    last = [point is entry.points[-1] for _, entry, point in points]
+    markers = [
+        marker(index) if is_last else Marker("circle", colours.get(point.level, MUTED), hollow=False)
+        for (index, _, point), is_last in zip(points, last, strict=True)
+    ]
     canvas.traces.append(
         {
             "type": "scatter",
@@ -161,7 +191,8 @@ def _draw_points(canvas: Canvas, points: Numbered) -> None:
             "marker": {
                 "symbol": [each.symbol for each in markers],
                 "color": [each.colour for each in markers],
-                "size": 9,
+                "size": 9 if all(last) else [10 if is_last else 6 for is_last in last],
+                "opacity": 1,
                 "line": {"color": PAPER, "width": [1.5 if each.hollow else 0.5 for each in markers]},
             },
             "selected": {"marker": {"size": 14}},

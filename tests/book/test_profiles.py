@@ -99,6 +99,12 @@ def test_a_missing_measure_is_left_out_with_a_way_to_collect_it():
     assert "record_shapes=True" in prose(book) and "--section Occupancy" in prose(book)
 
 
+def test_a_trace_with_host_times_alone_still_has_its_layers():
+    book = make_book(profile([], [layer("a", "A", 1), layer("b", "B", 3)], roofs=()))
+    check_sound(book)
+    assert [(line.name, line.x) for line in named(book, "layer-time-net").series] == [("Host time", ("b", "a"))]
+
+
 def test_estimates_are_marked():
     estimated = launch(layer="a", estimated=True, occupancy=0.5, **WORK)
     book = make_book(profile([estimated], workloads={"net": {"source": "kineto"}}))

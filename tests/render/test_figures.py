@@ -41,6 +41,14 @@ def test_a_roofline_is_drawn_with_whatever_roofs_are_known(roofs):
     assert sorted(label.partition(":")[0] for label in labels if ":" in label) == sorted(roof.label for roof in roofs)
 
 
+def test_the_levels_of_an_entry_share_a_label_where_they_touch_and_lose_theirs_in_a_crowd():
+    entry = LegendEntry("k", "k", (Point(0.1, 1e9, "L1"), Point(10, 1e9, "L2"), Point(10.1, 1e9, "DRAM")))
+    for count, texts in ((1, ["1 L1", "1 L2 DRAM"]), (9, list("123456789"))):
+        figure = Roofline(name="r", title="R", roofs=ROOFS, entries=(entry,) * count)
+        *_, numbers, points = draw(figure, SIZE)["data"]
+        assert (numbers["text"], len(points["x"])) == (texts, 3 * count)
+
+
 def test_points_that_log_axes_cannot_show_make_no_figure():
     assert not has_content(with_points(Point(0, 1e9), Point(1, float("nan")), roofs=()))
     assert has_content(replace(roofline(), entries=()))
