@@ -1,13 +1,18 @@
 """A trace joined with counters. Each counted launch has FLOPs of its own, which show where it went."""
 
+import csv
+import gzip
+import json
 import random
 
 import pytest
 
+from reportgen import import_files
 from reportgen.importers.base import Imported
 from reportgen.importers.joining import join_counters
 from reportgen.importers.joining.names import common_spellings
 from reportgen.results.schema import records
+from tests.samples import sample
 
 STEP = ["norm", "gemm", "relu", "gemm", "add"]
 FLOPS = [100, 200, 300, 400, 500]
@@ -124,6 +129,13 @@ def test_steps_of_other_shapes_share_nothing():
     assert measured(join_counters(growing, counters(STEP * 2, both))) == both
 
 
+def test_steps_are_alike_however_an_estimate_was_shared():
+    traced = trace(steps=2)
+    for row, share in zip(traced.tables["kernels"], [1, 2, 3, 4, 5, 2, 1, 3, 4, 5], strict=True):
+        row.update(layer="one", flops=share)
+    assert measured(join_counters(traced, counters())) == FLOPS * 2
+
+
 def test_what_did_not_match_is_counted():
     joined = join_counters(trace(), counters(["init", "relu", "gemm"], [1, 300, 400]))
     assert "3 of the trace's 5 kernels" in joined.warnings[0]
@@ -135,6 +147,26 @@ def test_a_lower_bound_does_not_replace_a_larger_estimate():
     kernels = join_counters(trace(estimate=lambda _: 250), counters(flops_lower_bound=True)).tables["kernels"]
     assert list(kernels.flops) == [250, 250, 300, 400, 500]
     assert (list(kernels.estimated), set(kernels.bytes_dram)) == ([True, True, False, False, False], {64})
+
+
+def test_a_real_trace_takes_counters_through_import(tmp_path):
+    path = sample("kineto", "bert_small_h100.json.gz")
+    events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
+    launches = sorted((event for event in events if event.get("cat") == "kernel"), key=lambda event: event["ts"])
+    with (tmp_path / "ncu.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerows(
+            [
+                ["ID", "Process ID", "Kernel Name", "gpu__time_duration.sum", "lts__t_bytes.sum"],
+                ["", "", "", "us", "byte"],
+            ]
+        )
+        for number, event in enumerate(launches):
+            name = event["name"].replace("at::native::", "at::").replace("(anonymous namespace)", "<unnamed>")
+            writer.writerow([number, 1, name, round(1.5 * event["dur"], 2), number + 1])
+    kernels = import_files([path, tmp_path / "ncu.csv"], output=tmp_path).kernels.query("kind == 'kernel'")
+    assert list(kernels.bytes_l2) == list(range(1, len(launches) + 1))
+    assert kernels.seconds.sum() == pytest.approx(sum(event["dur"] for event in launches) / 1e6)
 
 
 def test_other_runs_are_not_joined():

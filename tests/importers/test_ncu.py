@@ -139,6 +139,12 @@ def test_a_german_powershell_file_with_a_banner(read):
     assert found.warnings == ["run.csv: skipped 1 row that held no launch (line 6)."]
 
 
+def test_a_wide_file_retyped_in_a_spreadsheet(read):
+    found = read(launch(("Gpu Time Duration.sum", "ms", "2"), name="k<1,\u00a02>", CC="12"), wide=True)
+    [row] = found.tables["kernels"]
+    assert (row["name"], row["seconds"], found.device["isa"]) == ("k<1, 2>", 2e-3, "sm_120")
+
+
 def test_an_unknown_unit_is_not_guessed(read):
     found = read(launch(TIME, ("dram__bytes.sum", "MiB", "3")))
     assert found.tables["kernels"][0]["bytes_dram"] is None

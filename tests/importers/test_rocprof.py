@@ -78,6 +78,7 @@ def test_samples(name):
     kernels = launches.groupby("name").sum(numeric_only=True).sort_values("seconds", ascending=False)
     assert not found.warnings
     assert found.created is not None
+    assert any("above the L1 roof" in note for note in found.workloads[name]["notes"]) == ("mi308x" in name)
     assert (found.device["name"], found.device["isa"]) == (truth["device"], truth["arch"])
     assert (len(launches), len(kernels)) == (truth["dispatches"], truth["kernels"])
     assert (kernels.flops == 0).sum() == truth["kernels_with_zero_flops"]
@@ -221,6 +222,12 @@ def test_a_gzipped_spreadsheet_in_the_tools_own_folders(tmp_path):
     file.unlink()
     [row] = read(file.parent).tables["kernels"]
     assert (row["workload"], row["seconds"], row["bytes_lds"]) == ("train", 2e-6, 128_000)
+
+
+def test_a_roof_that_is_no_number_is_counted(tmp_path):
+    found = read(workload(tmp_path, [dispatch()], roofs="device;HBM Bw;L2Bw\n0;#REF!;1,5\n"))
+    assert roofs_of(found) == {("L2", None): 1.5e9}
+    assert "1 roof with no number, such as HBM Bw on line 2" in found.warnings[0]
 
 
 def test_roofs(tmp_path):

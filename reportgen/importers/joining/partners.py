@@ -20,7 +20,7 @@ _REPEATS = {
     "occupancy": (0.1, 0.01),
     "seconds": (0.2, 2e-6),
 }
-_IDENTITY = ["key", "layer", "op", "mode", "flops", "bytes_dram"]
+_CALLER = ["layer", "op", "mode"]
 
 
 def find_partners(traced: pd.DataFrame, counted: pd.DataFrame) -> np.ndarray:
@@ -40,12 +40,15 @@ def _twins(traced: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
     """For each launch, the place of the same launch in the first step like its own. And which launches are the first
     step's, if all steps are alike."""
     twins = np.arange(len(traced))
-    identity = pd.util.hash_pandas_object(traced[_IDENTITY], index=False).to_numpy()
+    identity = pd.util.hash_pandas_object(traced[["key", *_CALLER]], index=False).to_numpy()
     seconds = traced.seconds.fillna(0).to_numpy(float)
+    # An operator's estimate is shared among its launches by their times, so only the sum stands for its shapes.
+    shapes = traced.groupby(["step", *_CALLER], dropna=False)[["flops", "bytes_dram"]].transform("sum").to_numpy(float)
     kinds: dict[bytes, list[tuple[np.ndarray, float]]] = {}
     for places in traced.groupby("step").indices.values():
         total, alike = seconds[places].sum(), kinds.setdefault(identity[places].tobytes(), [])
-        first = next((own for own, its in alike if max(total, its) <= _STEPS_ALIKE * min(total, its)), None)
+        as_long = (own for own, its in alike if max(total, its) <= _STEPS_ALIKE * min(total, its))
+        first = next((own for own in as_long if np.allclose(shapes[own], shapes[places], rtol=1e-4)), None)
         if first is None:
             alike.append((places, total))
         else:

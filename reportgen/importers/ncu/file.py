@@ -48,9 +48,9 @@ _Reading = tuple[str, str, str]  # a metric, its unit and its value, as written
 class Launch:
     name: str
     device: str | None
-    capability: str
     date: str
     ranges: str  # the NVTX push/pop cell
+    capability: float | None = None
     device_name: str | None = None
     metrics: dict[str, float] = field(default_factory=dict)
 
@@ -89,7 +89,7 @@ def _no_table(path: Path, complaints: list[str]) -> InputError:
 
 
 def _wanted(name: str) -> bool:
-    return name in _COLUMNS or name in _LONG_COLUMNS or name.startswith(_PUSH_POP) or bool(_METRIC.fullmatch(name))
+    return name in _COLUMNS or name in _LONG_COLUMNS or name.startswith(_PUSH_POP) or bool(_metric_of(name, ""))
 
 
 def _read(path: Path) -> tuple[list[Launch], list[str]]:
@@ -104,14 +104,18 @@ def _read(path: Path) -> tuple[list[Launch], list[str]]:
             )
         ranges = next((name for name in sheet.names if name.startswith(_PUSH_POP)), "")
         for cells, readings in _rows(sheet, strays):
-            key = cells["process_id"], int(re.sub(r"\D", "", re.sub(r"[.,]0{1,2}$", "", cells["id"])))
-            if (entry := launches.get((*key, cells["kernel_name"]))) is None:
-                facts = cells.get("device") or None, cells.get("cc", ""), cells.get("kernel_time", "")
-                entry = Launch(cells["kernel_name"], *facts, cells.get(ranges, "")), []
-                launches[*key, cells["kernel_name"]] = entry
+            key = _whole(cells["process_id"]), int(re.sub(r"\D", "", _whole(cells["id"])))
+            name = cells["kernel_name"].replace("\u00a0", " ")
+            if (entry := launches.get((*key, name))) is None:
+                facts = _whole(cells.get("device", "")) or None, cells.get("kernel_time", "")
+                entry = Launch(name, *facts, cells.get(ranges, "")), []
+                launches[*key, name] = entry
+            entry[0].capability = entry[0].capability or _capability(cells.get("cc", ""))
             entry[1].extend(reading for reading in readings if reading[0])
             if len(evidence) < _EVIDENCE:
                 evidence.update(value for _, _, value in readings)
+    if strays and not launches:
+        raise InputError(f"{path}:{strays[0]}: no row has both an ID and a Kernel Name", _EXPORT)
     numbers = Numbers(sorted(evidence), sheet.separator)
     unread = {text for launch, readings in launches.values() for text in _fill(launch, readings, numbers)}
     processes = {process: place for place, process in enumerate(dict.fromkeys(key[0] for key in launches))}
@@ -126,7 +130,7 @@ def _rows(sheet: Sheet, strays: list[int]) -> Iterator[tuple[dict[str, str], lis
     if lacking := [name for name in _LONG_COLUMNS if long and name not in sheet.names]:
         raise InputError(f"{sheet.path} has no column {lacking[0].replace('_', ' ').title()!r}", _EXPORT)
     needed = sheet.names.index("metric_value") + 1 if long else len(sheet.names)
-    columns = [name for name in dict.fromkeys(sheet.names) if _METRIC.fullmatch(name)]
+    columns = {name: metric for name in sheet.names if (metric := _metric_of(name, ""))}
     units: dict[str, str] = {}
     cut_line = None
     for line, cells in sheet:
@@ -139,7 +143,7 @@ def _rows(sheet: Sheet, strays: list[int]) -> Iterator[tuple[dict[str, str], lis
             unit = cells["metric_unit"]
             yield cells, [(_metric_of(cells["metric_name"], unit), unit, cells["metric_value"])]
         else:
-            yield cells, [(name, units.get(name, ""), cells[name]) for name in columns]
+            yield cells, [(metric, units.get(name, ""), cells[name]) for name, metric in columns.items()]
     if cut_line and not sheet.ends_in_newline:
         raise InputError(f"{sheet.path}:{cut_line}: the file is truncated in the middle of a row", _EXPORT)
 
@@ -149,7 +153,20 @@ def _metric_of(title: str, unit: str) -> str:
     name = folded(title)
     if name == "memory_throughput":  # a percentage in one section, and DRAM's bytes a second in another
         return "dram__bytes.sum.per_second" if "byte" in unit.lower() else ""
-    return name if _METRIC.fullmatch(name) else _LABELS.get(name, "")
+    metric = re.sub(r"^([a-z0-9]+)_+", r"\1__", name)  # a header retyped as words has lost the double underscore
+    return metric if _METRIC.fullmatch(metric) else _LABELS.get(name, "")
+
+
+def _whole(cell: str) -> str:
+    """Without the decimals that a spreadsheet may add."""
+    return cell if cell.isdigit() else re.sub(r"[.,]0{1,2}$", "", cell)
+
+
+@cache
+def _capability(cell: str) -> float | None:
+    """ncu writes `8.6` in any locale, and a spreadsheet may make `12.0` into `12`."""
+    value = Numbers([cell]).real(cell)
+    return value if value and 1 <= value < 100 else None
 
 
 def _fill(launch: Launch, readings: list[_Reading], numbers: Numbers) -> list[str]:

@@ -1,6 +1,5 @@
 """An Nsight Compute file as the tables of a result set."""
 
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -134,8 +133,8 @@ def _describe(launch: Launch) -> Row:
         return None if value is None else int(value)
 
     major, minor = attribute("compute_capability_major"), attribute("compute_capability_minor")
-    if found := re.fullmatch(r"(\d{1,2})(?:[.,](\d)0*)?", launch.capability):  # a spreadsheet makes 12.0 into 12
-        major, minor = int(found[1]), int(found[2] or 0)
+    if launch.capability:
+        major, minor = divmod(round(launch.capability * 10), 10)
     facts = {
         "kind": "cuda",
         "name": launch.device_name,

@@ -18,8 +18,8 @@ _COLUMNS = {
     "id": ("dispatch_id", "index"),
     "name": ("kernel_name", "kernelname"),
     "gpu": ("gpu_id", "gpu-id"),
-    "start": ("start_timestamp", "beginns"),
-    "end": ("end_timestamp", "endns"),
+    "start": ("start_timestamp", "beginns", "begin_ns"),
+    "end": ("end_timestamp", "endns", "end_ns"),
     "counter": ("counter_name",),
     "value": ("counter_value",),
 }
@@ -62,7 +62,7 @@ def read_dispatches(path: Path) -> tuple[list[Dispatch], list[str]]:
     cells = (text for own in written.values() for texts in (*own.spans, *own.counters.values()) for text in texts)
     numbers = Numbers(cells, sheet.separator)
     keys = sorted(written, key=lambda key: numbers.real(key[0]) or 0)
-    times, doubts = _times(path, [written[key] for key in keys], numbers, old="beginns" in sheet.names)
+    times, doubts = _times(path, [written[key] for key in keys], numbers, old="index" in sheet.names)
     dispatches = [
         Dispatch(key[1], _gpu(key[2], numbers), seconds, _counters(written[key], numbers))
         for key, seconds in zip(keys, times, strict=True)
@@ -81,7 +81,12 @@ def _gather(sheet: Sheet) -> tuple[dict[_Key, _Written], list[int]]:
     nameless, line, width = [], 0, len(sheet.names)
     for line, cells in sheet:
         width = sheet.width
-        key = cells[column["id"]], cells[column["name"]], cells[column["gpu"]], 0 if long else line
+        key = (
+            cells[column["id"]],
+            cells[column["name"]].replace("\u00a0", " "),
+            cells[column["gpu"]],
+            0 if long else line,
+        )
         if not key[1]:
             nameless.append(line)
             continue

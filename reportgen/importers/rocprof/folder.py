@@ -28,7 +28,7 @@ def counters_file(path: Path) -> Path:
 
 
 def file_in(folder: Path, stem: str) -> Path | None:
-    paths = (folder / (stem + suffix) for suffix in (".csv", ".csv.gz"))
+    paths = (folder / (stem + suffix) for suffix in (".csv", ".CSV", ".csv.gz"))
     return next(filter(os.path.isfile, paths), None)  # unlike Path.is_file, it does not raise in a closed folder
 
 

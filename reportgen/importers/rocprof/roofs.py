@@ -5,6 +5,7 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.importers.sheets import Numbers, open_sheet, skipped
+from reportgen.units import plural
 
 _FLOAT8 = "float8"  # which one depends on the GPU
 # MALL is the MI300's last-level cache.
@@ -34,32 +35,41 @@ _GIGA = 1e9
 def read_roofs(path: Path, float8: str) -> tuple[dict[str, list[dict[str, Any]]], list[str]]:
     """Rows of `roofs` for each device, in the file's order; and warnings."""
     with open_sheet(path, _is_header) as sheet:
-        rows = [(line, cells, sheet.width) for line, cells in sheet]
+        rows = [(line, {_bare(name): text for name, text in cells.items()}, sheet.width) for line, cells in sheet]
     if rows and rows[-1][2] < len(sheet.names) and not sheet.ends_in_newline:
         raise InputError(
             f"{path}:{rows[-1][0]}: the file is truncated in the middle of a row",
             "Copy it again, or remove it to import the kernels alone.",
         )
     numbers = Numbers((text for _, cells, _ in rows for text in cells.values()), sheet.separator)
-    titles = dict(zip(sheet.names, sheet.titles, strict=True))
-    by_device, strays = {}, []
+    titles = dict(zip(map(_bare, sheet.names), sheet.titles, strict=True))
+    by_device, strays, unread = {}, [], []
     for line, cells, _ in rows:
         if (number := numbers.real(cells["device"])) is None:
             strays.append(line)
             continue
+        values = {column: numbers.real(text) for column, text in cells.items() if column in _MEMORY | _COMPUTE}
+        unread += [f"{titles[column]} on line {line}" for column, value in values.items() if value is None]
         by_device[str(int(number))] = [
             _roof(column, float8)
             | {"value": value * _GIGA, "source": "imported"}
             | {"method": f"rocprofiler-compute: {titles[column]} of device {int(number)}"}
-            for column, text in cells.items()
+            for column, value in values.items()
             # A roof that was not measured is written as 0.
-            if (column in _MEMORY or column in _COMPUTE) and (value := numbers.real(text) or 0) > 0
+            if value and value > 0
         ]
-    return by_device, sheet.warnings + numbers.warnings(path) + skipped(path, strays, "with no device number")
+    warnings = sheet.warnings + numbers.warnings(path) + skipped(path, strays, "with no device number")
+    if unread:
+        warnings.append(f"{path.name}: left out {plural(len(unread), 'roof')} with no number, such as {unread[0]}.")
+    return by_device, warnings
 
 
 def _is_header(names: list[str]) -> bool:
-    return "device" in names and any(name in _MEMORY or name in _COMPUTE for name in names)
+    return "device" in names and any(name in _MEMORY or name in _COMPUTE for name in map(_bare, names))
+
+
+def _bare(name: str) -> str:
+    return name.replace("_", "")
 
 
 def _roof(column: str, float8: str) -> dict[str, Any]:

@@ -30,9 +30,10 @@ class System:
 
 def read_system(path: Path) -> System:
     with open_sheet(path, lambda names: "gpu_arch" in names or "gpu_soc" in names) as sheet:
-        cells = next((cells for _, cells in sheet), None)
-    if cells is None:
+        rows = [cells for _, cells in sheet]
+    if not rows:
         raise InputError(f"{path} has a header but no row", "Copy it again from where it was made.")
+    cells = next((row for row in rows if "gfx" in row.get("gpu_arch", row.get("gpu_soc", "")).lower()), rows[0])
 
     def text(*names: str) -> str | None:
         return next((cells[name] for name in names if cells.get(name)), None)

@@ -28,6 +28,10 @@ _MEASURES = {
     "bytes_l1": "L1 bytes",
     "bytes_lds": "LDS bytes",
 }
+_L1_LOOKUPS = (
+    "L1 bytes count a whole cache line for each lookup, which is more than the data moved, "
+    "so some dispatches lie above the L1 roof."
+)
 _LAST_LEVEL_CACHE = (
     "HBM bytes are the traffic that leaves L2. On this GPU the last-level cache serves some of it, "
     "so a kernel may lie above the HBM roof."
@@ -54,6 +58,7 @@ def read(path: Path, device: str | None) -> Imported:
     cached = family in (counters.MI300, counters.MI350) and any(row.get("bytes_dram") for row in kernels)
     notes = [used, *doubts, *[_LAST_LEVEL_CACHE] * cached]
     own_roofs = roofs.get(choice.row or "") or datasheet_rows(_STEPPING.sub("", system.model or ""), system.cores)
+    notes += [_L1_LOOKUPS] * _passes_l1_roof(kernels, own_roofs)
     return Imported(
         tables={"kernels": kernels, "kernel_work": kernel_work, "roofs": own_roofs},
         device=system.device(),
@@ -98,6 +103,11 @@ def _kernels(
             if count
         ]
     return kernels, kernel_work
+
+
+def _passes_l1_roof(kernels: list[Row], roofs: list[Row]) -> bool:
+    rates = [row["bytes_l1"] / row["seconds"] for row in kernels if row.get("bytes_l1") and row["seconds"]]
+    return any(roof["value"] < max(rates, default=0) for roof in roofs if roof["name"] == "L1")
 
 
 def _unknowns(kernels: list[Row]) -> list[str]:
