@@ -148,7 +148,9 @@ def asvs(folder, runs):
 
     asv = [sys.executable, "-m", "asv"]
     (folder / "asv.conf.json").write_text(
-        json.dumps({"version": 1, "project": "bench", "repo": ".", "branches": ["main"]})
+        json.dumps(
+            {"version": 1, "project": "bench", "repo": ".", "branches": ["main"], "environment_type": "existing"}
+        )
     )
     call("git", "init", "--initial-branch=main")
     call(*asv, "machine", "--yes")

@@ -45,7 +45,9 @@ def output_with(book, numbers, output):
 
 def publish(flags, output):
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "reportgen", "publish", *flags, "-o", output], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "reportgen", "publish", *flags, "-o", output], check=True, capture_output=True
+    )
     return time.perf_counter() - start
 
 

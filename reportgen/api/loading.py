@@ -35,7 +35,9 @@ def load_baseline(baseline: Results, new: ResultSet, output: Place = "output") -
         return baseline
     if baseline == LATEST:
         books = manifests_in(Store(output).folders() + site_data(Path(output, "site")))
-        others = [at for at, found in books.items() if found.get("series") == new.series and found["label"] != new.label]
+        others = [
+            at for at, found in books.items() if found.get("series") == new.series and found["label"] != new.label
+        ]
         return ResultSet.read(others[0]) if others and new.series else None
     if is_published(baseline, output) and not (published := Published.at(baseline)).names_a_book:
         return published.open(baseline_of=new)

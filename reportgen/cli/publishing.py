@@ -43,7 +43,9 @@ def publish(
 
 
 def notes(
-    old: Annotated[str, Argument(metavar="OLD", help="A result set; latest or a site is the newest other of the series.")],
+    old: Annotated[
+        str, Argument(metavar="OLD", help="A result set; latest or a site is the newest other of the series.")
+    ],
     new: Annotated[str, Argument(metavar="NEW", help="The release's result set.")],
     output: o.Output = o.OUTPUT,
     github: Annotated[str | None, Option(metavar="OWNER/REPO", help="Put the notes and the PDF on a release.")] = None,

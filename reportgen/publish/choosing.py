@@ -74,7 +74,9 @@ def _past_digests(hosted: Hosted, series: set[str | None]) -> dict[str, str | No
 def _is_poorer(folder: str, own: Entry, hosted: Entry | None) -> bool:
     lost = sorted({*hosted.pages, *hosted.files} - {*own.pages, *own.files}) if hosted else []
     if lost:
-        log.warning("%s stays as it is on the host, since the local one lacks %s. --overwrite replaces it", folder, lost[0])
+        log.warning(
+            "%s stays as it is on the host, since the local one lacks %s. --overwrite replaces it", folder, lost[0]
+        )
     return bool(lost)
 
 

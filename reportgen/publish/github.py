@@ -39,7 +39,9 @@ class Answer:
     @property
     def words(self) -> str:
         body = self.body if isinstance(self.body, dict) else {}
-        details = [str(item.get("message") or item.get("code")) for item in body.get("errors", ()) if type(item) is dict]
+        details = [
+            str(item.get("message") or item.get("code")) for item in body.get("errors", ()) if type(item) is dict
+        ]
         status = "no answer" if self.status == _NO_ANSWER else f"HTTP {self.status}"
         return redacted(": ".join([status, *filter(None, [body.get("message"), *details])]))
 
@@ -60,7 +62,7 @@ class GitHub:
         self.sleep, self._now = sleep, now
 
     def send(self, method: str, url: str, body: dict[str, Any] | bytes | None = None) -> Answer:
-        """Waits out rate limits. It also repeats what the server fumbled, but for a POST, which may have half worked."""
+        """Waits out rate limits, and repeats what the server fumbled: but not a POST, which may have half worked."""
         for attempt in range(1, TRIES + 1):
             answer = self._once(method, url, body)
             moved = urljoin(url, answer.headers.get("Location", ""))
@@ -109,7 +111,9 @@ class GitHub:
         content = json.dumps(body).encode() if isinstance(body, dict) else body
         try:
             try:
-                reply = build_opener(_NoRedirects).open(Request(url, content, headers, method=method), None, _TIMEOUT_SECONDS)
+                reply = build_opener(_NoRedirects).open(
+                    Request(url, content, headers, method=method), None, _TIMEOUT_SECONDS
+                )
             except HTTPError as error:
                 reply = error
             with reply:

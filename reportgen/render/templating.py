@@ -25,6 +25,22 @@ def _breakable(text: str) -> str:
     return text if len(text) > 150 else Markup("<wbr>").join(re.split(r"(?<=[,/_])(?=\S)", text))
 
 
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling the templates takes longer than writing a site's own pages, and a publisher may do that many times."""
+
+    def __init__(self) -> None:
+        self._code: dict[tuple[str, str], Any] = {}
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_COMPILED = _Compiled()
+
+
 class Templates:
     def __init__(self, overrides: Path | None = None) -> None:
         if overrides is not None and not overrides.is_dir():
@@ -33,6 +49,7 @@ class Templates:
         self._overrides = self.folders[0] if overrides else None
         self._jinja = jinja2.Environment(
             loader=jinja2.FunctionLoader(self._load),
+            bytecode_cache=_COMPILED,
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

@@ -26,6 +26,7 @@ def test_the_users_repository_is_untouched(branch, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_INDEX_FILE", str(project / ".git/index"))
     for number in (1, 2):
         reportgen.publish("public", git="origin", output=branch.runner(number))
+    monkeypatch.delenv("GIT_INDEX_FILE")
     assert files_under(project) == before
     assert git(branch.root, "log", "--format=%s", "gh-pages") == b"Publish books/n2\nPublish books/n1\n"
     assert {path.partition("/")[0] for path in branch.files()} == {".nojekyll", "public"}

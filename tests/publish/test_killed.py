@@ -46,37 +46,32 @@ def started(place):
     return place
 
 
-def dying_at(count, function):
-    calls = iter(range(10_000))
-
-    def dying(*arguments):
-        if next(calls) >= count:
-            raise Killed
-        return function(*arguments)
-
-    return dying
-
-
 @pytest.mark.parametrize("kind", ["folder", "bucket"])
-def test_killed_before_each_write(kind, request, tmp_path):
-    stride = 1 if kind == "folder" else 4
-    for count in range(0, 200, stride):
+def test_killed_in_the_middle_of_each_step(kind, request, tmp_path):
+    def new_place(name):
         if kind == "folder":
-            place, owner = started(FolderPlace(tmp_path / str(count))), folders
-        else:
-            client = request.getfixturevalue("bucket").client
-            place, owner = started(BucketPlace(tmp_path / str(count), client, uuid.uuid4().hex)), buckets.Bucket
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(owner, "_put", dying_at(count, owner._put))
-            try:
-                place.publish(3, alias="stable", keep=2)
-            except Killed:
-                pass
-            else:
-                assert count > 20
-                return
+            return FolderPlace(tmp_path / name)
+        return BucketPlace(tmp_path / name, request.getfixturevalue("bucket").client, uuid.uuid4().hex)
+
+    owner, whole = folders if kind == "folder" else buckets.Bucket, started(new_place("whole"))
+    start = whole.files()
+    done = whole.publish(3, alias="stable", keep=2)
+    assert done.pruned == ["books/n1"]
+    doomed = ["published.json", "cases.parquet", "book.json", "history.parquet", "versions.js", "index.html", None]
+    for number, name in enumerate(doomed):
+        place = new_place(str(number))
+        place.add(start)
+
+        def dying(*arguments, name=name, put=owner._put):
+            *_, path, content = arguments
+            if content is None if name is None else path == name or (name != "index.html" and path.endswith(name)):
+                raise Killed
+            put(*arguments)
+
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+            patch.setattr(owner, "_put", dying)
+            place.publish(3, alias="stable", keep=2)
         assert_recovers(place)
-    pytest.fail("it never finished")
 
 
 KILLING = """

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -9,7 +10,7 @@ import reportgen
 from reportgen import InputError
 from tests.history.nights import night
 from tests.publish.places import files_under
-from tests.running import COMMAND, cli
+from tests.running import cli
 
 
 def test_each_night_adds_to_the_site_and_only_changes_travel(place):
@@ -27,11 +28,19 @@ def test_each_night_adds_to_the_site_and_only_changes_travel(place):
     assert not place.publish(2).written and place.files() == after
 
 
+RACERS = """
+import json, multiprocessing, sys
+from reportgen.api.publishing import publish
+def race(output):
+    publish(**json.loads(sys.argv[1]), output=output)
+multiprocessing.get_context("fork").Pool(8).map(race, sys.argv[2:], chunksize=1)
+"""
+
+
 def test_eight_publishers_at_once_lose_no_book(place):
     place.publish(0)
-    commands = [[*COMMAND, "publish", *place.flags, "-o", place.runner(number)] for number in range(1, 9)]
-    racers = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) for command in commands]
-    assert [racer.communicate()[0] for racer in racers if racer.wait()] == []
+    outputs = [place.runner(number) for number in range(1, 9)]
+    subprocess.run([sys.executable, "-c", RACERS, json.dumps(place.keywords), *outputs], check=True)
     assert place.labels()[::-1] == place.history() == [f"n{number}" for number in range(9)]
     assert place.label_at("latest") == "n8"
 
@@ -89,7 +98,7 @@ def test_latest_goes_by_when_a_book_was_measured(folder):
 
 def test_an_index_or_a_list_of_versions_that_is_not_ours_stays(folder, caplog):
     folder.add({"index.html": b"our project", "versions.json": b'[{"version": "1.0", "aliases": []}]'})
-    with pytest.raises(InputError, match="versions.json that is not reportgen's"):
+    with pytest.raises(InputError, match=r"versions\.json that is not reportgen's"):
         folder.publish(1)
     (folder.root / "versions.json").unlink()
     folder.publish(1)
@@ -146,5 +155,5 @@ def test_bad_input_changes_nothing(folder, tmp_path, flags, words):
 
 def test_marks_cannot_name_a_folder_outside_the_books(folder):
     folder.add({"published.json": b'{"leaving": ["books/../guide"]}'})
-    with pytest.raises(InputError, match="published.json"):
+    with pytest.raises(InputError, match=r"published\.json"):
         folder.publish(1)

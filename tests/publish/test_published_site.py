@@ -29,7 +29,7 @@ def test_every_page_works_in_a_browser(folder, url):
     with sync_playwright() as playwright:
         page, problems = playwright.chromium.launch(executable_path=find_browser()).new_page(), []
         page.on("pageerror", problems.append)
-        page.on("response", lambda got: (got.ok and got.url.startswith(url)) or problems.append(got.url))
+        page.on("response", lambda got: (got.status < 400 and got.url.startswith(url)) or problems.append(got.url))
         page.goto(f"{url}/")
         page.click("text=stable")
         page.wait_for_url(f"{url}/books/v1.9/index.html")
@@ -59,7 +59,7 @@ def test_any_address_of_a_book_or_a_site_is_a_result_set(folder, url):
     }
     assert {path: reportgen.load(url + path).label for path in labels} == labels
     assert reportgen.load(f"{url}/books/n2/").digest() == night(2, [0.5], series="h100").digest()
-    with pytest.raises(InputError, match="no book at .*/books/n9"):
+    with pytest.raises(InputError, match=r"no book at .*/books/n9"):
         load_baseline(f"{url}/books/n9/", night(4, [1.0]))
 
 

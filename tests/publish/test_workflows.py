@@ -59,6 +59,8 @@ def test_a_night_a_pull_request_and_a_release(project, branch, tmp_path):
         run_workflow(project, "release", SITE_URL=site, TAG="lib/v1", **api)
     assert len(branch.labels()) == 2 and branch.label_at("alias/stable") == "lib-v1"
     assert list(github.files(release)) == ["lib-v1.pdf"] and f"{site}/books/lib-v1/" in release["body"]
-    (project / "my bench/suite.yaml").write_text((project / "my bench/suite.yaml").read_text()[:-2] + ", threshold: 90%}")
+    (project / "my bench/suite.yaml").write_text(
+        (project / "my bench/suite.yaml").read_text()[:-2] + ", threshold: 90%}"
+    )
     run_workflow(project, "gate", GITHUB_STEP_SUMMARY=str(tmp_path / "summary.md"))
     assert "No regression" in (tmp_path / "summary.md").read_text()

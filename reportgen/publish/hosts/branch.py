@@ -31,7 +31,7 @@ class Branch(Host):
         self._prefix = "".join(f"{part}/" for part in inside.parts)
         self._url = _address(remote, here)
         self._settings = _settings(self._url, here)
-        self._author = ask_git(here, "var", "GIT_COMMITTER_IDENT") or f"reportgen <> {int(time.time())} +0000"
+        self._author = ask_git(here, "var", "GIT_COMMITTER_IDENT") or f"reportgen <reportgen@localhost> {int(time.time())} +0000"
         self.name = f"{branch} of {redacted(self._url)}"
 
     @contextmanager
@@ -98,7 +98,9 @@ class Branch(Host):
             return git_bytes(self._repository, "--git-dir=.", *arguments, given=given, variables=self._settings)
         except InputError as error:
             words = error.message.removeprefix(f"git failed in {self._repository}: ")
-            raise InputError(redacted(f"cannot publish to {self.name}: {words}", self._url), error.fix or _FIX) from None
+            raise InputError(
+                redacted(f"cannot publish to {self.name}: {words}", self._url), error.fix or _FIX
+            ) from None
 
 
 def _data(content: bytes) -> bytes:

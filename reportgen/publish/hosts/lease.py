@@ -1,4 +1,4 @@
-"""A lock in a bucket, made of conditional writes. Its holder keeps rewriting it, so a dead one's is seen to stand still."""
+"""A lock in a bucket, made of conditional writes. Its holder keeps rewriting it, so a dead one's stands still."""
 
 import logging
 import os
