@@ -134,3 +134,15 @@ def test_look_ups_read_only_their_rows_and_views_nothing(tmp_path):
         [24, 5 * 8 + 3 * 32, 2 * 32],
         [48, 32, 6 * 32],
     ]
+
+
+def test_a_recurrent_layer(tmp_path):
+    layer = nn.LSTM(8, 16)
+    tables = traced(tmp_path, lambda: layer(torch.ones(5, 2, 8))[0].sum().backward())
+    assert matrix_flops(tables).xs("forward", level="mode").sum() == 2 * 5 * 2 * (4 * 16) * (8 + 16)
+
+
+def test_a_sparse_tensor_has_no_estimate(tmp_path):
+    sparse, dense = ROWS.to_sparse(), ROWS.clone()
+    kernels = traced(tmp_path, lambda: dense.add_(sparse))["kernels"]
+    assert kernels.flops[kernels.name == "aten::add_"].isna().tolist() == [True]

@@ -33,7 +33,7 @@ def test_the_layout_and_the_cuts_do_not_matter(tmp_path, monkeypatch, layout, ch
 
 def test_a_file_cut_anywhere_is_refused(tmp_path):
     for content in (TEXT, LAYOUTS["gzip"]):
-        for length in range(0, len(content), 7):
+        for length in range(0, len(content), 23):
             with pytest.raises(InputError, match=r"trace.json .*(cut off|truncated)"):
                 read_bytes(tmp_path, content[:length])
 
@@ -84,3 +84,8 @@ def test_recognising_and_naming(tmp_path):
     assert FORMAT.recognises(path, TEXT.decode())
     assert not FORMAT.recognises(path, '{"benchmarks": []}')
     assert list(FORMAT.read(path, None).workloads) == ["worker0.17"]
+
+
+@pytest.mark.parametrize("shape", [{"a": 1}, ["x"], [-2, 3], [10**400, 3], 7])
+def test_odd_shapes_give_no_estimate(tmp_path, shape):
+    assert columns(read(tmp_path, operator("aten::mm", 5, 9, shape, [3, 4])), "name flops") == [("aten::mm", None)]

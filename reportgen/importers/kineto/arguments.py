@@ -14,10 +14,10 @@ _PLAIN = ("Scalar", "ScalarList", "GenericList", "Int", "Double", "Bool", "Strin
 
 
 def parse_arguments(*recorded: bytes) -> list[Any] | None:
-    """From the JSON of the dims, types, strides and values. None where it is not as the profiler writes it."""
+    """From the JSON of the dims, types, strides and values. None where no estimate can come from them."""
     try:
         return [_argument(*parts) for parts in zip_longest(*(json.loads(text) or [] for text in recorded))]
-    except (TypeError, ValueError, AttributeError, OverflowError):
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
         return None
 
 
@@ -28,6 +28,8 @@ def _argument(dims: Any, kind: str | None, strides: Any, value: str | None) -> A
         return _plain_value(value) if value else Unrecorded()
     if not kind and not dims:
         return None if kind == "" else Unrecorded()
+    if dims and strides == []:
+        raise ValueError("a sparse tensor, whose shape says nothing of its size")
     name = (kind or "").removeprefix("struct ").removeprefix("c10::")
     return Tensor(_sizes(dims), _C_TYPES.get(name) or canonical_dtype(name), _sizes(strides))
 

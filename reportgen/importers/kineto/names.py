@@ -18,7 +18,7 @@ _IDLE = """
     is_pinned is_same_size item lift_fresh mH mT movedim narrow new_empty new_empty_strided numpy_T permute real
     record_stream resize resize_as resolve_conj resolve_neg result_type select set size slice sparse_dim split
     split_with_sizes squeeze stride swapaxes t tensor_split transpose unbind unflatten unfold unsafe_chunk unsafe_split
-    unsqueeze view view_as view_as_complex view_as_real _nnz _assert_tensor_metadata
+    unsqueeze view view_as view_as_complex view_as_real _nnz cudnn_is_acceptable _assert_tensor_metadata
 """
 # These do their work, if any, by calling other operators.
 _DELEGATING = """
@@ -29,7 +29,7 @@ _DELEGATING = """
     full_like group_norm instance_norm layer_norm linear log_softmax matmul max_pool2d max_pool3d new_full new_ones
     new_zeros nll_loss nll_loss2d nll_loss_nd ones ones_like pad rand rand_like randint randn randn_like repeat reshape
     reshape_as rms_norm scalar_tensor scaled_dot_product_attention select_backward slice_backward softmax stack to
-    type_as zeros zeros_like
+    type_as zeros zeros_like binary_cross_entropy_with_logits gru log_sigmoid lstm
 """
 _RUNS_NOTHING_ITSELF = frozenset((_IDLE + _DELEGATING).split())
 

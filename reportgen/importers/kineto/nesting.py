@@ -92,7 +92,7 @@ def named(names: Sequence[str], codes: pd.Series, test: Callable[[str], object])
     """Which of the coded names pass the test, which runs once for each name."""
     used = np.flatnonzero(np.bincount(codes))
     passed = np.zeros(len(names), bool)
-    passed[used] = [bool(test(names[code])) for code in used]
+    passed[used] = [bool(test(names[code])) for code in used.tolist()]
     return passed[codes.to_numpy()]
 
 

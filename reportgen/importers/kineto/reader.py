@@ -16,7 +16,6 @@ from reportgen.importers.kineto.launches import gpu_launches, operator_launches
 from reportgen.importers.kineto.layers import MODES, Layers, Role
 from reportgen.importers.kineto.nesting import MAX_DEPTH, Nest, TooDeepError, at, named
 from reportgen.importers.kineto.stream import EXPORT_AGAIN
-from reportgen.results.schema import to_frame
 from reportgen.units import plural
 
 _KINDS = ("kernel", "memcpy", "memset")
@@ -88,32 +87,29 @@ def _kernels(
     occupancy = launches.occupancy.to_numpy() / 100
     is_estimated = costs.notna().any(axis=1).to_numpy()
     first = np.zeros(len(launches), np.int32)
-    numbers = {
+    columns = {
+        "launch": np.arange(len(launches)),
+        "workload": _texts([workload], first),
+        "step": pd.arrays.IntegerArray(step, step == NONE),
+        "device": _texts(events.devices, launches.device.to_numpy()) if len(events.gpu) else _texts(["cpu"], first),
+        "layer": _texts(layers.paths, layer),
+        "op": _texts(events.names, at(operators.rows.name.to_numpy(), operator)),
+        "name": _texts(events.names, launches.name.to_numpy()),
+        "kind": _texts(_KINDS, launches.category.to_numpy() - Category.KERNEL),
         "seconds": launches.duration / 1e9,
         "flops": costs.flops,
         "bytes_dram": costs.read + costs.written,
         "bytes_dram_read": costs.read,
         "bytes_dram_write": costs.written,
         "occupancy": np.where((occupancy > 0) & (occupancy <= 1), occupancy, np.nan),  # the profiler's 0 is unknown
-    }
-    columns = {
-        "launch": pa.array(np.arange(len(launches))),
-        "workload": _texts([workload], first),
-        "step": pa.array(step, mask=step == NONE),
-        "device": _texts(events.devices, launches.device.to_numpy()) if len(events.gpu) else _texts(["cpu"], first),
-        "layer": _texts(layers.paths, layer),
-        "op": _texts(events.names, at(operators.rows.name.to_numpy(), operator)),
-        "name": _texts(events.names, launches.name.to_numpy()),
-        "kind": _texts(_KINDS, launches.category.to_numpy() - Category.KERNEL),
-        **{name: pa.array(values, pa.float64(), from_pandas=True) for name, values in numbers.items()},
-        "estimated": pa.array(is_estimated, mask=~is_estimated),
+        "estimated": pd.arrays.BooleanArray(is_estimated, ~is_estimated),
         "mode": _texts(MODES, np.where((operator == NONE) & (layer == NONE), NONE, mode)),
     }
-    return to_frame("kernels", pa.table(columns))
+    return pd.DataFrame(columns, copy=False)
 
 
-def _texts(texts: Sequence[str], codes: np.ndarray) -> pa.Array:
-    return pa.array(texts, pa.large_string()).take(pa.array(codes, mask=codes == NONE))
+def _texts(texts: Sequence[str], codes: np.ndarray) -> pd.Series:
+    return pa.array(texts, pa.large_string()).take(pa.array(codes, mask=codes == NONE)).to_pandas()
 
 
 def _notes(events: Events, launches: pd.DataFrame, layers: Layers) -> list[str]:

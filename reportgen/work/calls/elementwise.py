@@ -22,7 +22,14 @@ from reportgen.work.streams import INDEX_BYTES, NORMALISERS
 _STEPS = BROADCAST_STEPS | {
     **dict.fromkeys(("floor_divide", "hardtanh_backward", "leaky_relu_backward", "logical_xor", "threshold"), 1),
     **{"elu": 3, "elu_backward": 3, "hardsigmoid": 3, "hardsigmoid_backward": 2, "hardswish": 4},
-    **{"hardswish_backward": 4, "mish": 5, "softplus_backward": 4, "masked_fill": 0, "nan_to_num": 0},
+    **{
+        "hardswish_backward": 4,
+        "mish": 5,
+        "log_sigmoid_forward": 5,
+        "softplus_backward": 4,
+        "masked_fill": 0,
+        "nan_to_num": 0,
+    },
 }
 # How many leading arguments are inputs: a tensor after them is the `out` of another overload.
 _BINARY = """

@@ -22,12 +22,6 @@ def _of_unknown_size(*_: Any) -> Cost:
     return Cost(0, None, None)
 
 
-def _join(tensors: Any, *_: Any) -> Cost:
-    if not isinstance(tensors, list) or not tensors or not all(tensor.dtype for tensor in tensors):
-        return _of_unknown_size()
-    return Cost(0, bytes_read(*tensors), sum(tensor.bytes for tensor in tensors))
-
-
 def _index_select(source: Tensor, along: Any, indices: Tensor, *_: Any) -> Cost:
     """The indices are not recorded, so they are taken to be distinct, as far as there are rows."""
     rows = source.shape[along]
@@ -75,8 +69,7 @@ FORMULAS: dict[str, Formula] = {
     "copy": _copy,
     **named("fill zero bernoulli normal uniform random exponential", _fill),
     **named("flip roll tril triu", _rearrange),
-    **named("arange index _unsafe_index", _of_unknown_size),
-    **named("cat _cat", _join),
+    **named("arange cat _cat index _unsafe_index", _of_unknown_size),
     "index_select": _index_select,
     "embedding": _embedding,
     **named("_embedding_bag _embedding_bag_forward_only", _embedding_bag),

@@ -1,5 +1,6 @@
-"""Matrix products, convolutions and attention. Only the products count, as is customary: adding a bias does not."""
+"""Matrix products, convolutions, attention and recurrent layers. Only the products count: adding a bias does not."""
 
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -69,6 +70,26 @@ def _attention_backward(incoming: Tensor, query: Tensor, key: Tensor, value: Ten
     return Cost(forward and 2 * forward, read, written, query.dtype, "matrix")
 
 
+def _recurrent(passes: int, source: Tensor, weights: list[Tensor]) -> int | None:
+    """Each step of each sequence meets every weight matrix once. A long list is recorded empty."""
+    return passes * 2 * prod(source.shape[:-1]) * sum(one.elements for one in weights if len(one.shape) == 2) or None
+
+
+def _recurrent_layer(source: Tensor, of_input: Tensor, of_state: Tensor, *others: Any) -> Cost:
+    written = prod(source.shape[:-1]) * of_state.shape[1] * source.itemsize
+    read = bytes_read(source, of_input, of_state, *others)
+    return Cost(_recurrent(1, source, [of_input, of_state]), read, written, source.dtype, "matrix")
+
+
+def _recurrent_layer_backward(source: Tensor, of_input: Tensor, of_state: Tensor, *others: Any) -> Cost:
+    read, written = bytes_read(source, of_input, of_state, *others), source.bytes + of_input.bytes + of_state.bytes
+    return Cost(_recurrent(2, source, [of_input, of_state]), read, written, source.dtype, "matrix")
+
+
+def _recurrent_stack(passes: int, source: Tensor, weights: list[Tensor], *_: Any) -> Cost:
+    return Cost(_recurrent(passes, source, weights), None, None, source.dtype, "matrix")
+
+
 _ATTENTIONS = ("flash_attention", "flash_attention_for_cpu", "efficient_attention", "cudnn_attention")
 FORMULAS: dict[str, Formula] = {
     **named("mm bmm mv dot vdot", _product),
@@ -76,6 +97,10 @@ FORMULAS: dict[str, Formula] = {
     **named("_int_mm _scaled_mm", _narrow_product),
     **named("convolution _convolution", _convolution),
     "convolution_backward": _convolution_backward,
+    "mkldnn_rnn_layer": _recurrent_layer,
+    "mkldnn_rnn_layer_backward": _recurrent_layer_backward,
+    **named("_cudnn_rnn miopen_rnn", partial(_recurrent_stack, 1)),
+    **named("_cudnn_rnn_backward miopen_rnn_backward", partial(_recurrent_stack, 2)),
     **{f"_scaled_dot_product_{kind}": _attention for kind in _ATTENTIONS},
     **{f"_scaled_dot_product_{kind}_backward": _attention_backward for kind in _ATTENTIONS},
 }
