@@ -20,7 +20,6 @@ _REPEATS = {
     "occupancy": (0.1, 0.01),
     "seconds": (0.2, 2e-6),
 }
-_CALLER = ["layer", "op", "mode"]
 
 
 def find_partners(traced: pd.DataFrame, counted: pd.DataFrame) -> np.ndarray:
@@ -40,10 +39,10 @@ def _twins(traced: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
     """For each launch, the place of the same launch in the first step like its own. And which launches are the first
     step's, if all steps are alike."""
     twins = np.arange(len(traced))
-    identity = pd.util.hash_pandas_object(traced[["key", *_CALLER]], index=False).to_numpy()
+    identity = pd.util.hash_pandas_object(traced[["key", "layer", "op", "mode"]], index=False).to_numpy()
     seconds = traced.seconds.fillna(0).to_numpy(float)
-    # An operator's estimate is shared among its launches by their times, so only the sum stands for its shapes.
-    shapes = traced.groupby(["step", *_CALLER], dropna=False)[["flops", "bytes_dram"]].transform("sum").to_numpy(float)
+    # An operator's estimate is shared among its launches by their times, so only a layer's sum stands for shapes.
+    shapes = traced.groupby(["step", "layer"], dropna=False)[["flops", "bytes_dram"]].transform("sum").to_numpy(float)
     kinds: dict[bytes, list[tuple[np.ndarray, float]]] = {}
     for places in traced.groupby("step").indices.values():
         total, alike = seconds[places].sum(), kinds.setdefault(identity[places].tobytes(), [])
