@@ -89,6 +89,11 @@ def fused_layer():
     return nn.TransformerEncoderLayer(64, 2, 128, batch_first=True), torch.randn(1, 16, 64)
 
 
+def stateful():
+    """Each call moves its weight, which it also keeps as part of a graph."""
+    return nn.utils.spectral_norm(nn.Linear(8, 8)), torch.randn(4, 8)
+
+
 def lazy():
     return nn.LazyLinear(3), torch.ones(2, 4)
 

@@ -84,6 +84,10 @@ def test_inference_is_checked(name):
     assert visited(name)["checked"]
 
 
+def test_a_model_whose_calls_change_its_state_is_checked_in_that_state():
+    assert visited("stateful", "forward_backward")["max_error"] < 1e-4
+
+
 def test_autocast_is_judged_in_its_own_dtype():
     assert visited("autocasting")["max_error"] > 1e-4
 

@@ -5,6 +5,9 @@ import shutil
 import pytest
 
 import reportgen
+from reportgen.measure.journal import Journal
+from tests.gpu.fake import SPAN
+from tests.gpu.test_run_on_a_fake import run_on_fake
 from tests.models.visiting import NETS
 from tests.running import QUICK
 from tests.test_manual import blocks
@@ -92,3 +95,18 @@ def test_each_side_of_a_gate_has_its_own_model(tmp_path, monkeypatch):
     assert [change.verdict for change in comparison.changes if change.case_id.startswith("newer/")] == ["added"]
     sides = sorted((tmp_path / "output/results").iterdir(), key=lambda folder: folder.name.endswith("new"))
     assert [reportgen.load(side).cases.flops[0] for side in sides] == [2 * 8 * 2, 2 * 8 * 6]
+
+
+def test_on_a_fake_gpu_a_models_launches_are_stored_once(tmp_path):
+    (tmp_path / "suite.yaml").write_text(
+        QUICK.replace("rounds: 2", "rounds: 1")
+        + "benchmarks: {op: add, params: {n: 8}}\n"
+        + f"models: {{model: '{NETS}:perceptron', mode: forward_backward, measure: {{cuda_graph: true}}}}"
+    )
+    results = run_on_fake(tmp_path / "suite.yaml", Journal(tmp_path, "fake"))
+    assert list(results.cases.device_seconds) == pytest.approx([SPAN, SPAN])
+    assert results.cases.checked[1] == "float64 reference on the GPU, by norm"
+    kernels = results.kernels
+    assert list(kernels.workload.isna()) == list(kernels.case_id.str.startswith("add/"))
+    assert list(kernels.launch) == list(range(len(kernels))) and kernels.workload.nunique() == 1
+    assert "replay" in results.manifest["workloads"]["perceptron"]["notes"][0]

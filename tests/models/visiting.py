@@ -30,7 +30,7 @@ class PlainCpu(Cpu):
 
 def visit_to(name, mode="forward", dtype="float32", **params):
     model = name if name in MODELS else f"{NETS}:{name}"
-    settings = Settings(seconds=0.001, threads=torch.get_num_threads())
+    settings = Settings(seconds=0.001, threads=1)
     case = Case(name, name, "model", "eager", dtype, mode, SMALL.get(name, {}) | params, settings, model=model)
     return ModelVisit(case, model_operator(case), PlainCpu(1), lambda step, limit: None, None)
 

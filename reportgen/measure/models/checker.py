@@ -71,7 +71,7 @@ class ModelChecker:
         weights = sum(weight.numel() for weight in built.module.parameters())
         if weights * _BYTES_A_WEIGHT > self._subject.device.free_memory():
             raise _Uncheckable("a float64 copy would not fit in memory")
-        self._before = copy.deepcopy(built)
+        self._before = _copied(built)
 
     def _judge(self, actual: Parts) -> None:
         truth = self._golden()
@@ -103,7 +103,7 @@ class ModelChecker:
 
     def _golden(self, rounding: Rounding | None = None) -> Parts:
         assert self._before is not None
-        built = converted(copy.deepcopy(self._before), self._subject.device.torch_device, torch.float64)
+        built = converted(_copied(self._before), self._subject.device.torch_device, torch.float64)
         with uncompiled(), rounding or contextlib.nullcontext():
             run = self._subject.pass_of(call_model, built)
             return _parts(*run.split(run.call()))
@@ -112,6 +112,12 @@ class ModelChecker:
         dtypes = self.dtypes | ({"tf32"} if self._subject.case.settings.tf32 else set())
         tolerance = max(_TOLERANCES.get(dtype, _MEANINGLESS) for dtype in dtypes)
         return max(tolerance, _LEAST_FOR_GRADIENTS) if name == _GRADIENTS else tolerance
+
+
+def _copied(built: Built) -> Built:
+    """torch copies no tensor that is part of a graph, such as one that a layer keeps from its last call."""
+    kept = tensors_of([list(vars(module).values()) for module in built.module.modules()])
+    return copy.deepcopy(built, {id(tensor): tensor.detach().clone() for tensor in kept if not tensor.is_leaf})
 
 
 def _parts(output: Any, gradients: Sequence[torch.Tensor | None]) -> Parts:

@@ -39,7 +39,8 @@ def is_compiled(module: nn.Module) -> bool:
 
 def _paths(model: nn.Module) -> dict[int, list[str]]:
     """By each module's id, all the paths under which it is registered."""
-    paths, closed = defaultdict(list), []
+    paths = defaultdict(list)
+    closed: list[str] = []
     for path, module in model.named_modules(remove_duplicate=False):
         if not any(path.startswith(prefix) for prefix in closed):
             paths[id(module)].append(path or _root_path(model))

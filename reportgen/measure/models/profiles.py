@@ -30,7 +30,9 @@ def profile_model(pool: Pool, case: Case) -> Record:
         with crew_of(pool) as crew:
             crew.open(replace(case, settings=replace(case.settings, cuda_graph=False)), first=False)
             facts = crew.ask("profile", path=str(path))
-        record = _record(case, read_trace(path, str(case.workload)), facts)
+        trace = read_trace(path, str(case.workload))
+        trace.warnings = [f"{warning.replace(f'{path.name}:', 'In its profile,')}." for warning in trace.warnings]
+        record = _record(case, trace, facts)
     except (Failure, InputError) as failure:
         record = {"failure": failure.message.replace(str(path), "its trace")}
     path.unlink(missing_ok=True)

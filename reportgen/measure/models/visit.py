@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from statistics import median
 
 import torch
 from torch.profiler import ProfilerActivity
@@ -48,7 +47,7 @@ class ModelVisit(Visit):
                 profiler.step()
         profiler.export_chrome_trace(path)
         return {
-            "slowdown": median(profiled[1:]) / median(plain),
+            "slowdown": min(profiled[1:]) / min(plain),
             "compiled": bool(self._compiled) or any(map(is_compiled, module.modules())),
         }
 
