@@ -50,18 +50,19 @@ class _Groups:
         self.numbers = launches.groupby(keys, dropna=False, sort=False).ngroup().to_numpy(np.intp)
         self.keys = launches[keys].iloc[np.unique(self.numbers, return_index=True)[1]].reset_index(drop=True)
 
-    def count(self, flags: pd.Series) -> pd.Series:
-        return pd.Series(np.bincount(self.numbers[flags.to_numpy(bool)], minlength=len(self.keys)))
+    def count(self, flags: np.ndarray) -> np.ndarray:
+        return np.bincount(self.numbers[flags], minlength=len(self.keys))
 
-    def sum(self, values: pd.Series) -> pd.Series:
+    def sum(self, values: np.ndarray) -> np.ndarray:
         """Of the known values. Null where there is none."""
-        sums = np.bincount(self.numbers, values.fillna(0).to_numpy(float), len(self.keys))
-        return pd.Series(sums, dtype=float).where(self.count(values.notna()) > 0)
+        known = ~np.isnan(values)
+        return np.where(self.count(known), np.bincount(self.numbers[known], values[known], len(self.keys)), np.nan)
 
-    def ratio(self, above: pd.Series, below: pd.Series) -> pd.Series:
+    def ratio(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
         """Over the launches that have both."""
-        divisor = self.sum(below.where(above.notna()))
-        return self.sum(above.where(below.notna())) / divisor.where(divisor > 0)
+        both = ~np.isnan(above + below)
+        dividend, divisor = (self.sum(np.where(both, values, np.nan)) for values in (above, below))
+        return np.divide(dividend, np.where(divisor > 0, divisor, np.nan))
 
 
 def totals(launches: pd.DataFrame, keys: list[str], kernel_work: pd.DataFrame) -> pd.DataFrame:
@@ -70,42 +71,42 @@ def totals(launches: pd.DataFrame, keys: list[str], kernel_work: pd.DataFrame) -
     `partial` names the amounts that only some of its launches have: those are lower bounds. A rate is over the launches
     that have it, and `percent_known` is the share of the time for which both FLOPs and bytes are known.
     """
-    groups, seconds = _Groups(launches, keys), launches.seconds
-    count = groups.count(launches.name.notna())
+    groups = _Groups(launches, keys)
+    values = {name: launches[name].to_numpy(float) for name in (*AMOUNTS, "occupancy")}
+    seconds, moved, each = values["seconds"], values["bytes_dram"], np.ones(len(launches))
+    count = groups.count(each > 0)
     arithmetic, work = _dominant_work(launches, groups, kernel_work)
-    partial = pd.Series("", index=groups.keys.index, dtype=object)
-    for name in (*AMOUNTS, "occupancy"):
-        partial += groups.count(launches[name].notna()).between(1, count - 1).map({True: f" {name}", False: ""})
-    known = work.notna() & launches.bytes_dram.notna()
+    partial = np.full(len(count), "", object)
+    for name, own in values.items():
+        known = groups.count(~np.isnan(own))
+        partial[(known > 0) & (known < count)] += f" {name}"
     columns = {
         "launches": count,
         "seconds": groups.sum(seconds),
-        "percent_of_time": groups.sum(launches.percent_of_time),
-        "mean_seconds": groups.sum(seconds) / groups.count(seconds.notna()),
-        **{name: groups.sum(launches[name]) for name in AMOUNTS[1:]},
-        "occupancy": groups.ratio(launches.occupancy * seconds, seconds),
+        "percent_of_time": groups.sum(launches.percent_of_time.to_numpy(float)),
+        "mean_seconds": groups.ratio(seconds, each),
+        **{name: groups.sum(values[name]) for name in AMOUNTS[1:]},
+        "occupancy": groups.ratio(values["occupancy"] * seconds, seconds),
         "flops_per_second": groups.ratio(work, seconds),
     }
     for level, name in reversed(LEVEL_BYTES.items()):
-        columns[level_column("bytes_per_second", level)] = groups.ratio(launches[name], seconds)
-        columns[level_column("intensity", level)] = groups.ratio(work, launches[name])
-    rows = groups.keys.assign(
-        **columns,
-        arithmetic=arithmetic,
-        working_set_bytes=groups.ratio(launches.bytes_dram**2, launches.bytes_dram),
-        estimated=groups.count(launches.estimated) > 0,
-        occupancy_estimated=groups.count(launches.occupancy_estimated) > 0,
-        partial=partial.map(lambda names: names.strip() or None).astype(object),
-        percent_known=100 * groups.ratio(seconds.where(known, 0), seconds),
-    )
-    return longest_first(rows)
+        columns[level_column("bytes_per_second", level)] = groups.ratio(values[name], seconds)
+        columns[level_column("intensity", level)] = groups.ratio(work, values[name])
+    columns |= {
+        "arithmetic": arithmetic,
+        "working_set_bytes": groups.ratio(moved**2, moved),
+        **{name: groups.count(launches[name].to_numpy(bool)) > 0 for name in ("estimated", "occupancy_estimated")},
+        "partial": pd.Series([names.strip() or None for names in partial], dtype=object),
+        "percent_known": 100 * groups.ratio(np.where(np.isnan(work + moved), 0, seconds), seconds),
+    }
+    return longest_first(pd.concat([groups.keys, pd.DataFrame(columns)], axis=1))
 
 
 def longest_first(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values("seconds", ascending=False, kind="stable").reset_index(drop=True)
 
 
-def _dominant_work(launches: pd.DataFrame, groups: _Groups, kernel_work: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+def _dominant_work(launches: pd.DataFrame, groups: _Groups, kernel_work: pd.DataFrame) -> tuple[pd.Series, np.ndarray]:
     """Each group's largest kind of arithmetic, and each launch's work: its FLOPs or, in a group of mostly integer
     matrix work, those operations. Other integer work is addresses and counters, and chooses no roof."""
     floats = kernel_work.dtype.isin([dtype for dtype in kernel_work.dtype.dropna().unique() if is_float(dtype)])
@@ -116,6 +117,8 @@ def _dominant_work(launches: pd.DataFrame, groups: _Groups, kernel_work: pd.Data
     sums = parts.groupby(["group", "unit", "dtype", "is_float"], as_index=False)["flops"].sum()
     largest = sums.sort_values("flops", kind="stable").drop_duplicates("group", keep="last").set_index("group")
     names = (largest.unit.astype(object) + "/" + largest.dtype.astype(object)).reindex(groups.keys.index)
-    by_integers = np.isin(groups.numbers, largest.index[~largest.is_float.astype(bool)])
-    integers = launches.launch.map(parts[~parts.is_float].groupby("launch")["flops"].sum()).astype(float)
-    return names, launches["flops"].mask(by_integers, integers.fillna(launches["flops"] * 0))
+    work = launches["flops"].to_numpy(float)
+    if (by_integers := np.isin(groups.numbers, largest.index[~largest.is_float.astype(bool)])).any():
+        integers = launches.launch.map(parts[~parts.is_float].groupby("launch")["flops"].sum()).to_numpy(float)
+        work = np.where(by_integers, np.where(np.isnan(integers), work * 0, integers), work)
+    return names, work

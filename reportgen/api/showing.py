@@ -6,7 +6,7 @@ from reportgen.analysis.bounds import rated_totals
 from reportgen.analysis.launches import KERNEL, launches_of, totals
 from reportgen.analysis.layers import layer_totals, type_totals
 from reportgen.analysis.roofline import rate_cases
-from reportgen.analysis.roofs import main_roofs
+from reportgen.analysis.roofs import main_roofs, memory_name
 from reportgen.api.arguments import Place, Words, at_least_one, listed
 from reportgen.api.loading import Results, load
 from reportgen.book.names import demangled
@@ -60,7 +60,12 @@ def show(
             raise InputError(f"the table {table} has no column {sort!r} to sort by", suggest(sort, frame.columns))
         frame = frame.sort_values(sort, ascending=not pd.api.types.is_numeric_dtype(frame[sort]), kind="stable")
     frame = frame.iloc[:top].reset_index(drop=True)
-    frame.attrs = {"table": table, "sorted_by": sort, "from_datasheet": main_roofs(loaded).from_datasheet}
+    frame.attrs = {
+        "table": table,
+        "sorted_by": sort,
+        "dram": memory_name(loaded),
+        "from_datasheet": main_roofs(loaded).from_datasheet,
+    }
     return frame
 
 

@@ -62,6 +62,8 @@ def caveats(workload: Workload, source: Source, rows: list[Total], of_layers: bo
 
 def slowdown_words(slowdown: float) -> str:
     words = f"Under the profiler, the model took {format_value(slowdown, Unit.RATIO)} its plain time."
+    if slowdown < 1:
+        return f"{words} A profiler speeds nothing up: its cost here is less than the noise."
     return words + " Host times suffer most from that, so trust shares more than times." * (slowdown > MUCH_SLOWER)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Sentence, Table, Text
 from reportgen.book.contests import BASELINE, impl_of
 from reportgen.book.names import Case, clipped, operator_of
-from reportgen.book.source import Source
+from reportgen.book.source import Source, is_model
 from reportgen.book.tables import by_reason
 from reportgen.book.words import LARGE_ERROR, block_name, case_target, error_words, failure_words, status_cell
 from reportgen.dtypes import ITEM_SIZES
@@ -16,6 +16,7 @@ from reportgen.results.words import FAILURES, Status
 from reportgen.units import Unit, plural
 
 PRINTED_OPERATORS = 200
+MODEL_ERRORS = " A whole model passes by the norm of its error, so its largest error may be large."
 _QUOTED = re.compile(r"""(?<!\w)(["'])[^"']+\1""")
 
 
@@ -32,7 +33,7 @@ def chapter(source: Source) -> Chapter | None:
             "A cell covers every mode and size of one operator and dtype. A number means that they passed their check, "
             "and is the largest error: relative to the true value's size plus the output's root mean square. "
             "“Passed” stands where the check measures none. Anything else is named, the worst first. "
-            "An empty cell was not run."
+            "An empty cell was not run." + MODEL_ERRORS * any(map(is_model, source.cases))
         ),
         _counts(source.cases),
     ]

@@ -119,7 +119,9 @@ def run_warnings(source: Source) -> tuple[list[str], list[str]]:
     timed = source.timed
     files = tuple(str(file.get("file")) for file in source.imported)
     given = map(str, source.results.manifest.get("warnings") or ())
-    warnings = [warning if warning.startswith(files) else sentence(warning) for warning in given]
+    warnings = [
+        warning[0] + sentence(warning)[1:] if warning.startswith(files) else sentence(warning) for warning in given
+    ]
     if timed and not any(case["seconds_low"] for case in timed):
         needs = "several runs, each a file" if source.imported else "several rounds"
         warnings.append(f"No time has an interval, which takes {needs}. Do not read much into small differences.")

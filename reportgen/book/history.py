@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.analysis.change_points import SHORTEST, SMALLEST
 from reportgen.analysis.history import RECENT_BOOKS, History, Shift
-from reportgen.book.blocks import Block, Cell, Column, Fact, Facts, Heading, Link, Row, Table, Text, case_anchor
+from reportgen.book.blocks import Block, Cell, Code, Column, Fact, Facts, Heading, Link, Row, Table, Text, case_anchor
 from reportgen.book.names import clipped
 from reportgen.book.words import interval_words, joined
 from reportgen.results.history import HISTORY, Run
@@ -58,6 +58,9 @@ class HistoryPage:
 
     def opening(self) -> tuple[Block, ...]:
         """What comes before the figures."""
+        if not len(self.history.case_ids):
+            how = Code("reportgen compare OLD NEW")
+            return (Text(("A history follows cases, and these books have none. For their kernels, use ", how, ".")),)
         blocks: list[Block] = [self._facts(), Heading("Shifts", "shifts"), self._how_shifts_are_found()]
         blocks += [table for table in (self._events(), self._own_shifts()) if table.rows]
         if self.trends:
@@ -65,6 +68,8 @@ class HistoryPage:
         return tuple(blocks)
 
     def closing(self) -> tuple[Block, ...]:
+        if not len(self.history.case_ids):
+            return ()
         where = ("Every case's time in every book is in ", Link(HISTORY, HISTORY), ".")
         return (Heading("All cases", "cases"), Text(where), self._cases())
 

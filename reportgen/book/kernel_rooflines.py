@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.analysis.bounds import rated_totals
 from reportgen.analysis.launches import LEVEL_BYTES, level_column
@@ -136,7 +136,7 @@ def _why_unplaced(row: Total, levels: Collection[str]) -> str:
 def _figure(source: Source, width: Width, rows: list[Total], noun: str) -> Roofline:
     shown = rows[: source.top or (ALL_NUMBERED if len(rows) <= ALL_NUMBERED else MOST_NUMBERED)]
     per_row = max(len(points_of(row, source, source.levels)) for row in shown)
-    others = [] if source.top else rows[len(shown) :][: MOST_DOTS // per_row]
+    others = [] if source.top else rows[len(shown) :][:MOST_DOTS]
     several = len({row["workload"] for row in rows}) > 1
 
     def entry(row: Total) -> LegendEntry:
@@ -152,8 +152,8 @@ def _figure(source: Source, width: Width, rows: list[Total], noun: str) -> Roofl
     caption += f". {_LEVELS_KEY}" if per_row > 1 else "."
     if others:
         caption += (
-            f" Of {len(rows):,}, the {len(shown)} longest are numbered and the next {len(others):,} are grey dots. "
-            "--filter and --top choose others."
+            f" Of {len(rows):,}, the {len(shown)} longest are numbered and the next {len(others):,} are grey dots"
+            f"{', at their furthest level' * (per_row > 1)}. --filter and --top choose others."
         )
     elif len(shown) < len(rows):
         caption += f" Of {len(rows):,}, it shows the {len(shown):,} longest (set by --top)."
@@ -166,7 +166,7 @@ def _figure(source: Source, width: Width, rows: list[Total], noun: str) -> Roofl
         caption=caption,
         roofs=chosen_roofs(source, source.roofs.memory, used if source.cases else used | _roofs_of(width, source)),
         entries=tuple(map(entry, shown)),
-        others=tuple(map(entry, others)),
+        others=tuple(replace(dot, points=dot.points[-1:]) for dot in map(entry, others)),
     )
 
 

@@ -26,7 +26,7 @@ PRINTED_ROWS = 40
 
 def chapter(source: Source) -> Chapter | None:
     workloads = source.profile.workloads
-    if source.profile.launches.empty:
+    if not workloads or source.profile.launches.empty:
         return None
     shown = workloads[:MOST_SECTIONS]
     opening = "A row adds up every launch of one kernel. Names are demangled and shortened; on the site, a row opens "
@@ -34,6 +34,9 @@ def chapter(source: Source) -> Chapter | None:
     if any(workload.of_operators for workload in workloads):
         opening += " On a CPU the profiler sees no kernels, so the innermost operators stand in for them."
     blocks: list[Block] = [Text(opening)]
+    if layered := [kernel for workload in shown if workload.total["layers"] for kernel in workload.kernels]:
+        marks = (f"{words} " for words in mark_words(layered))
+        blocks.append(Text((*marks, Link("The layer chapter", "layers.html"), " says what a profile lacks."), "muted"))
     blocks += left_out(workloads, "kernels")
     for workload in shown:
         blocks += _section(source, workload, len(shown))
@@ -43,12 +46,7 @@ def chapter(source: Source) -> Chapter | None:
 def _section(source: Source, workload: Workload, sections: int) -> Iterator[Block]:
     yield Heading(workload.name, block_name("workload", workload.name))
     yield Text(extent_words(workload) + _flopless_words(workload))
-    if workload.total["layers"]:
-        layers = Link("its layers", f"layers.html#{block_name('workload', workload.name)}")
-        yield Text(
-            (*(f"{marks} " for marks in mark_words(workload.kernels)), "See the notes on ", layers, "."), "muted"
-        )
-    else:
+    if not workload.total["layers"]:
         yield from caveats(workload, source, workload.kernels, of_layers=False)
     if workload.kernels:
         yield _table(source, workload, sections)

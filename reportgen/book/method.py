@@ -6,8 +6,9 @@ from typing import Any
 
 from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT, LAUNCH_RATIO, OVERHEAD_CALLS, OVERHEAD_PERCENT
 from reportgen.book.blocks import Block, Bullets, Chapter, Code, Fact, Facts, Heading, Text
+from reportgen.book.correctness import MODEL_ERRORS
 from reportgen.book.origin import date_word, imported_words, roof_origin
-from reportgen.book.source import Source
+from reportgen.book.source import Source, is_model
 from reportgen.book.words import joined, when_measured
 from reportgen.results.words import MEMORY_LEVELS, param_text
 from reportgen.units import Unit, binary_size, format_value, plural
@@ -116,6 +117,8 @@ def _checking(source: Source) -> Iterator[str]:
         yield (
             f"{which} passed a check of its result (against: {joined(sorted(set(checked)), 4)}). A wrong case has no "
             "time. Errors are relative to the size of the true value plus the output's root mean square."
+            + MODEL_ERRORS
+            * any(map(is_model, source.cases))
         )
     elif source.timed:
         yield "No case's result was checked."

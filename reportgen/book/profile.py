@@ -64,9 +64,9 @@ class Profile:
 
     @cached_property
     def workloads(self) -> list[Workload]:
-        results, launches = self.results, self.launches
-        if launches.empty and results.layers.empty:
+        if self.results.kernels.workload.isna().all() and self.results.layers.empty:
             return []
+        results, launches = self.results, self.launches
         layers = layer_totals(results, launches)
         parts = [
             _by_workload(rows)

@@ -30,7 +30,7 @@ def chapter(source: Source) -> Chapter | None:
     has_kernels = can_draw(source)
     if not source.roofs and not has_kernels:
         return None
-    of_profile = bool(len(source.profile.launches) and not (source.cases and source.roofs))
+    of_profile = bool(source.profile.workloads and len(source.profile.launches) and not (source.cases and source.roofs))
     chosen = [case for case in source.timed if _is_chosen(case, source)]
     blocks: list[Block] = [
         Text(

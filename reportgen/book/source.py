@@ -122,6 +122,10 @@ def family_of(case: Case) -> str:
     return str(case["family"] or "other")
 
 
+def is_model(case: Case) -> bool:
+    return bool(case["family"] == "model")
+
+
 def suite_choice(results: ResultSet, key: str) -> list[str]:
     """The suite's `roofline.levels` or `roofline.dtypes`. Empty where it leaves the choice open."""
     roofline = (results.manifest.get("suite") or {}).get("roofline")

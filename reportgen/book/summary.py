@@ -12,7 +12,7 @@ from reportgen.book.figures import Axis, Bars, Guide, Series
 from reportgen.book.findings import findings, run_warnings
 from reportgen.book.names import clipped
 from reportgen.book.origin import date_word, imported_words, is_borrowed, roof_origin
-from reportgen.book.source import Source, family_of
+from reportgen.book.source import Source, family_of, is_model
 from reportgen.book.words import case_cell, failure_words, joined, when_measured
 from reportgen.results.words import FAILURES, Status
 from reportgen.units import Unit, format_value, plural
@@ -80,11 +80,13 @@ def _headlines(source: Source) -> tuple[Fact, ...]:
 def _opening(source: Source) -> str:
     threads = source.setting("threads") if source.results.device.get("kind") == "cpu" else None
     where = source.device_name + (f" with {plural(threads, 'thread')}" if isinstance(threads, int) else "")
-    operators = len({case["op"] for case in source.cases} - {None})
-    what = plural(len(source.cases), "case") + (f" of {plural(operators, 'operator')}" if operators else "")
+    names = {("model" if is_model(case) else "operator", case["op"]) for case in source.cases if case["op"]}
+    subjects = joined([plural(count, noun) for noun, count in sorted(Counter(n for n, _ in names).items())[::-1]])
+    what = plural(len(source.cases), "case") + f" of {subjects}" * bool(subjects)
     profiles = len(source.profile.workloads)
     parts = [what] * bool(source.cases) + [plural(profiles, "profile")] * bool(profiles)
-    text = f"This book covers {joined(parts) or 'no cases'} on {where}, {date_word(source)} {when_measured(source)}."
+    covered = f"{what}, with {parts[1]}," if len(parts) > 1 else joined(parts) or "no cases"
+    text = f"This book covers {covered} on {where}, {date_word(source)} {when_measured(source)}."
     if source.imported:
         text += (
             f" It was imported from {imported_words(source)}, so reportgen neither timed nor checked anything in it."

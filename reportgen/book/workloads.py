@@ -23,7 +23,7 @@ from reportgen.book.tables import known_columns
 from reportgen.book.words import block_name, joined
 from reportgen.units import Unit, format_value, plural
 
-MOST_WITH_FINDINGS = 4
+MOST_WITH_FINDINGS = 6
 MOST_BARS = 8
 
 

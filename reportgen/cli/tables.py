@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
+from reportgen.analysis.roofs import roof_label
 from reportgen.book.names import NO_LAYER, kernel_labels
 from reportgen.errors import InputError, suggest
 from reportgen.escape import csv_table, markdown_table, one_line
@@ -85,7 +86,9 @@ def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:
             titles[columns.index("percent_of_roof")] = _TITLES["percent_of_datasheet"]
         if table_name == "kernels":
             rows = _with_short_names(rows)
-        cells = [[_cell(row, column) for column in columns] for row in rows]
+        dram = frame.attrs.get("dram", "DRAM")
+        titles = [title.replace("DRAM", dram) for title in titles]
+        cells = [[_cell(row, column, dram) for column in columns] for row in rows]
         numeric = [pd.api.types.is_numeric_dtype(frame[column]) for column in columns]
         text = (markdown_table if format == "markdown" else aligned)(titles, cells, numeric)
         _warn_of_doubts(rows)
@@ -118,14 +121,14 @@ def _shown_columns(frame: pd.DataFrame, table_name: str) -> list[str]:
     return [column for column in dict.fromkeys(wanted) if column in frame and frame[column].notna().any()]
 
 
-def _cell(row: dict[str, Any], column: str) -> str:
+def _cell(row: dict[str, Any], column: str, dram: str) -> str:
     value = row[column]
     if isinstance(value, bool):
         return "yes" if value else "no"
     if column in ("flops_per_second", "bytes_per_second") and value == 0:
         return "no FLOPs" if column == "flops_per_second" else "no bytes"
     if column == "bound" and value == "memory":
-        return f"{row['roof']} bandwidth"
+        return f"{roof_label(row['roof'], dram)} bandwidth"
     if column == "layer" and value is None:
         return NO_LAYER
     if column == "occupancy" and value is not None:

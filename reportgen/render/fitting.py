@@ -12,6 +12,8 @@ from reportgen.render.fonts import data_url
 from reportgen.render.links import print_id
 
 SHORTEST_ROOFLINE = 250  # CSS pixels
+MOST_TRIALS = 3  # each lays out all the pages before it. Later rooflines are short, and so leave little empty
+_UNTRIED_HEIGHT = 310
 _FOOT = 72  # the page's bottom margin in print.css, and a little more
 
 # Lays a book out with these images of its figures, and gives WeasyPrint's pages.
@@ -20,10 +22,13 @@ LayOut = Callable[[Book, dict[str, list[str]]], list[Any]]
 
 def fitted(book: Book, specs: dict[str, list[Spec]], lay_out: LayOut) -> dict[str, list[Spec]]:
     """The drawings, with each roofline as tall as its page allows. Only the pages up to it are tried, with blanks."""
-    specs = dict(specs)
+    specs, trials = dict(specs), 0
     for chapter in book.chapters:
         for figure in chapter.blocks:
             if not isinstance(figure, Roofline) or figure.name not in specs:
+                continue
+            if (trials := trials + 1) > MOST_TRIALS:
+                specs[figure.name] = plots.for_print(figure, half=False, height=_UNTRIED_HEIGHT)
                 continue
             images = {name: [_blank(spec["layout"]["height"]) for spec in parts] for name, parts in specs.items()}
             pages = lay_out(_up_to(book, figure), images | {figure.name: [_blank(SHORTEST_ROOFLINE)]})

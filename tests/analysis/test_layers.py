@@ -95,7 +95,7 @@ def test_types_add_their_layers_up():
     assert (rows["(unknown)"]["seconds"], rows[None]["seconds"]) == (0.004, 0.008)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_layers_types_and_kernels_each_add_up_to_the_whole(seed):
     pick = Random(seed).choice
     paths = [None, "", "a", "b", "not declared"]

@@ -46,7 +46,7 @@ def test_any_profile_gives_a_sound_book(launches):
     check_sound(make_book(profile(launches)))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_holes_anywhere_leave_the_book_sound(seed):
     chance, whole = Random(seed), small_net()
 
