@@ -49,7 +49,7 @@ def separate(
     of_rounds = sum(common @ common for common in effects) / common_df
     common_sampling = of_rounds * np.sum(1 / rounds)
     # The cases' own noise is also in the rounds' means, and that does not last.
-    common_lasting = 2 * _COMMON_LASTING_SHARE * max(of_rounds - np.mean(variance) / len(change), 0)
+    common_lasting = 2 * _COMMON_LASTING_SHARE * max(of_rounds - np.median(variance) / len(change), 0)
     whole = Estimates(*np.array([[centre, np.sqrt(common_sampling + common_lasting + 1e-12), common_df, 0]]).T)
     sampling, lasting = sampling + common_sampling, lasting + common_lasting
     from_history = np.maximum(2 * between_books**2 - sampling, 2 * variance * _LEAST_LASTING_SHARE)
@@ -121,8 +121,10 @@ def _round_effects(side: Sequence[Numbers]) -> Numbers:
     table = np.full((len(side), max(map(len, side))), np.nan)
     for row, values in zip(table, side, strict=True):
         row[: len(values)] = values - np.nanmean(values)
-    present = np.isfinite(table).sum(0)
-    return np.where(present >= ENOUGH_CASES, np.nansum(table, 0) / np.maximum(present, 1), 0)
+    variance = np.nanmean(table**2, axis=1, keepdims=True) + 1e-12
+    weights = np.isfinite(table) / np.maximum(variance, 2 * np.median(variance))  # one noisy case is not the machine
+    enough = np.isfinite(table).sum(0) >= ENOUGH_CASES
+    return np.where(enough, np.nansum(table * weights, 0) / np.maximum(weights.sum(0), 1e-300), 0)
 
 
 def _count(side: Sequence[Numbers]) -> Numbers:

@@ -61,7 +61,7 @@ def choose(local: dict[str, Entry], hosted: Hosted, wishes: Wishes, place: str) 
 
 def _past_digests(hosted: Hosted, series: set[str | None]) -> dict[str, str | None]:
     """A pruned book keeps its label, since its numbers are still in the history."""
-    digests = {}
+    digests: dict[str, str | None] = {}
     for name, content in hosted.histories.items():
         try:
             runs = parse_history(content, name) if name in series else []
@@ -99,7 +99,7 @@ def _beyond(keep: int | None, entries: dict[str, Entry], marks: Marks) -> dict[s
     by_series = defaultdict(list)
     for book in newest_first(entry for folder, entry in entries.items() if folder == entry.folder):
         by_series[book.series].append(book)
-    pruned = {}
+    pruned: dict[str, Entry] = {}
     for books in by_series.values():
         latest = [book.label for book in books if book.label not in marks.never_latest][:1]
         spared = {*marks.pinned, *marks.aliases.values(), *latest}
