@@ -23,6 +23,8 @@ _HOMES = {
     "build": "api.building",
     "check": "api.inspecting",
     "compare": "api.comparing",
+    "fit": "api.fitting",
+    "predict": "api.predicting",
     "gate": "api.gating",
     "doctor": "api.diagnosing",
     "import_files": "api.importing",

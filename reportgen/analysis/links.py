@@ -6,7 +6,7 @@ from reportgen.results.resultset import ResultSet
 
 COLLECTIVE = "collective"  # the family
 # How often a rank's link carries the other ranks' share of the buffer.
-_PASSES = {"all_reduce": 2, "all_to_all": 1}
+_PASSES = {"all_reduce": 2, "all_to_all": 1, "all_gather": 1, "reduce_scatter": 1}
 
 
 def crosses_a_link(cases: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.inference import Estimates, Numbers, moderate
+from reportgen.analysis.inference import ALPHA, Estimates, Numbers, moderate
 
 ENOUGH_CASES = 6  # to learn of noise from the spread across cases
 ENOUGH_BOOKS = 5  # to learn of it from the history
@@ -61,7 +61,8 @@ def separate(
     own_history = np.fmax(among.error**2, 2 * between_books**2 - common_sampling - common_lasting)
     among = replace(among, error=np.sqrt(own_history))
     clearer = (among.p_values() < np.minimum(alone.p_values(), _CLEAR)) & (among.change * change > 0)
-    return alone.preferring(among, clearer)
+    # Where a case is clear by itself, its interval keeps the doubt about the whole run.
+    return alone.preferring(among, clearer & (alone.p_values() > ALPHA / len(change)))
 
 
 def _each_alone(
@@ -122,7 +123,7 @@ def _round_effects(side: Sequence[Numbers]) -> Numbers:
     for row, values in zip(table, side, strict=True):
         row[: len(values)] = values - np.nanmean(values)
     variance = np.nanmean(table**2, axis=1, keepdims=True) + 1e-12
-    weights = np.isfinite(table) / np.maximum(variance, 2 * np.median(variance))  # one noisy case is not the machine
+    weights = np.isfinite(table) / np.maximum(variance, 6 * np.median(variance))  # one noisy case is not the machine
     enough = np.isfinite(table).sum(0) >= ENOUGH_CASES
     return np.where(enough, np.nansum(table * weights, 0) / np.maximum(weights.sum(0), 1e-300), 0)
 

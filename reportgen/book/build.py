@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from reportgen.analysis.comparison import Comparison
 from reportgen.analysis.roofs import choose_levels, memory_name
 from reportgen.book import (
+    accuracy,
     collectives,
     correctness,
     fusion,
@@ -36,6 +37,7 @@ CHAPTERS: list[Callable[[Source], Chapter | None]] = [
     impls.chapter,
     fusion.chapter,
     collectives.chapter,
+    accuracy.chapter,
     correctness.chapter,
     telemetry.chapter,
     operators.chapter,

@@ -33,7 +33,7 @@ def chapter(source: Source) -> Chapter | None:
     blocks: list[Block] = [
         Text(
             "Algorithm bandwidth is one rank's buffer over the time. Bus bandwidth is what each rank's link carries: "
-            "that, times 2(n−1)/n for all_reduce and (n−1)/n for all_to_all, over n ranks. It can be compared "
+            "that, times 2(n−1)/n for all_reduce and (n−1)/n for the others, over n ranks. It can be compared "
             "between numbers of ranks, and with the link's own rating."
         ),
         Text(

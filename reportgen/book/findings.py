@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.analysis.roofline import OVERHEAD_PERCENT, Bound
-from reportgen.book import collectives, correctness, fusion, impls, telemetry
+from reportgen.book import accuracy, collectives, correctness, fusion, impls, telemetry
 from reportgen.book.blocks import Link, Sentence
 from reportgen.book.configs import cache_words
 from reportgen.book.names import Case, operator_of
@@ -20,7 +20,7 @@ SLOW_FIRST_CALL_SECONDS = 1.0
 
 def findings(source: Source) -> Iterator[Sentence]:
     of_roofs = _standing, _furthest_below, _nearest, _call_overhead, _launch_bound, _above_roof
-    of_chapters = (chapter.findings for chapter in (impls, fusion, collectives, correctness, telemetry))
+    of_chapters = (chapter.findings for chapter in (impls, fusion, collectives, accuracy, correctness, telemetry))
     for find in (*of_roofs, *of_chapters, _slow_start):
         yield from find(source)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from reportgen.cli import comparing, importing, looking, measuring, publishing
+from reportgen.cli import comparing, importing, looking, measuring, predicting, publishing
 from reportgen.version import __version__
 
 # Plain help: loading rich would double the time that `--help` takes.
@@ -42,6 +42,8 @@ for command in (
     looking.show,
     comparing.compare,
     comparing.gate,
+    predicting.fit,
+    predicting.predict,
     publishing.publish,
     publishing.notes,
     looking.init,

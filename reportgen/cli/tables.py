@@ -46,6 +46,13 @@ _TITLES = {
     "percent_of_time": "share",
     "own_host_seconds": "own host time",
     "flops": "FLOPs",
+    "gmae_percent": "GMAE",
+    "mape_percent": "MAPE",
+    "deviation_percent": "deviation",
+    "held_percent": "intervals held",
+    "noise_percent": "noise",
+    "low_seconds": "90% from",
+    "high_seconds": "to",
     "bytes_dram": "DRAM bytes",
     "bytes_dram_read": "DRAM read",
     "bytes_dram_write": "DRAM written",
@@ -64,7 +71,9 @@ _UNITS = {
     "watts": Unit.WATTS,
     "celsius": Unit.CELSIUS,
     "hertz": Unit.HERTZ,
-} | dict.fromkeys(("round", "calls", "launch", "launches", "layers", "step", "fold", "time", "ranks"), Unit.COUNT)
+} | dict.fromkeys(
+    ("round", "calls", "cases", "launch", "launches", "layers", "step", "fold", "time", "ranks"), Unit.COUNT
+)
 
 
 def print_frame(frame: pd.DataFrame, format: str, table_name: str) -> None:

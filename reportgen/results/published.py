@@ -89,6 +89,7 @@ class Published:
         manifest = parse_manifest(content, f"{place}/{MANIFEST}")
         folder = Path(tempfile.mkdtemp(prefix="reportgen-"))
         results = ResultSet(manifest, folder=folder, site=self.site if data.startswith("books/") else None)
+        results.is_downloaded = True
         weakref.finalize(results, shutil.rmtree, folder, ignore_errors=True)
         (folder / MANIFEST).write_bytes(content)
         tables = [check_name(str(name), f"{place}: table") for name in manifest.get("tables") or ()]

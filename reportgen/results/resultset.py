@@ -29,6 +29,7 @@ class ResultSet(Mapping[str, pd.DataFrame]):
         self.manifest = manifest
         self.folder = folder
         self.site = site  # the address of the published site that it was read from
+        self.is_downloaded = False  # then `folder` is a temporary one
         self._frames = {name: to_frame(name, to_arrow(name, rows)) for name, rows in (tables or {}).items()}
 
     @classmethod

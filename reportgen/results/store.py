@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from reportgen.errors import InputError, suggest
-from reportgen.files import locked, staged_folder, writing
+from reportgen.files import locked, staged_folder, write_atomic, writing
 from reportgen.results.labels import LATEST, check_distinct, check_name
 from reportgen.results.manifest import MANIFEST, moment_of, read_manifest
-from reportgen.results.resultset import ResultSet
+from reportgen.results.resultset import ResultSet, parquet_bytes
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +61,22 @@ class Store:
                         file.flush()
                         os.fsync(file.fileno())
         return ResultSet.read(self.root / results.label)
+
+    def add_predictions(self, results: ResultSet, rows: pd.DataFrame) -> ResultSet:
+        """In place of any for the same cases. A book's copy is never changed: that is first copied here."""
+        folder = results.folder
+        if folder is None or folder.name == "data" or results.is_downloaded:
+            folder = self.root / results.label
+            if not folder.exists():
+                self.save(results)
+            elif ResultSet.read(folder).digest() != results.digest():
+                raise InputError(f"{folder} is another result set of that label", "Choose another --output.")
+        with locked(self.output / ".results.lock"):
+            earlier = ResultSet.read(folder).predictions
+            earlier = earlier[~earlier.case_id.isin(rows.case_id)]
+            merged = pd.concat([earlier, rows]) if len(earlier) else rows
+            write_atomic(folder / "predictions.parquet", parquet_bytes("predictions", merged))
+        return ResultSet.read(folder)
 
     def open(self, name: str | Path) -> ResultSet:
         """A label, `latest`, or the folder of a result set or of a book."""

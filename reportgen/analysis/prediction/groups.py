@@ -1,0 +1,93 @@
+"""A result set's cases, as one group for each operator, impl, dtype and mode."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reportgen.analysis.inference import Numbers
+from reportgen.analysis.numbers import positive
+from reportgen.analysis.prediction.features import Encoder, Shapes
+from reportgen.analysis.prediction.shapes import Params, operator_name, our_params
+from reportgen.dtypes import ITEM_SIZES
+from reportgen.results.resultset import ResultSet
+from reportgen.results.schema import records
+from reportgen.results.words import Status
+
+ENOUGH_CASES = 20
+_WORK = ("flops", "bytes")
+
+
+class Key(NamedTuple):
+    op: str
+    impl: str | None
+    dtype: str | None
+    mode: str | None
+
+    def __str__(self) -> str:
+        return "/".join(part or "-" for part in self)
+
+
+@dataclass(frozen=True)
+class Group:
+    key: Key
+    case_ids: list[str]
+    params: list[Params]  # under our names, with the defaults filled in
+    times: Numbers  # logs of seconds
+    defaults: Params
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.key.op, ITEM_SIZES.get(self.key.dtype or "", 4), self.params)
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return self.encoder(self.params)
+
+    @cached_property
+    def shape_numbers(self) -> Numbers:
+        """Cases that a model cannot tell apart have one number, and stay on one side of every split."""
+        return np.asarray(np.unique(self.shapes.features.round(9), axis=0, return_inverse=True)[1].ravel())
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why there can be no model of it."""
+        if len(self.times) < ENOUGH_CASES:
+            return f"it has {len(self.times)} of the {ENOUGH_CASES} timed cases that a model needs"
+        if not self.shapes.features.shape[1] or not any(low < high for low, high in self.encoder.ranges.values()):
+            return "none of its params is a number that varies"
+        if (distinct := int(self.shape_numbers.max()) + 1) < ENOUGH_CASES // 2:
+            return f"its cases have only {distinct} distinct shapes"
+        return None
+
+
+def groups_of(results: ResultSet, op: str | None = None) -> list[Group]:
+    cases = results.cases.dropna(subset=["case_id", "op"]).drop_duplicates("case_id")
+    cases = cases[(cases.status == Status.OK) & positive(cases.seconds) & (cases.family.fillna("") != "model")]
+    if op is not None:
+        cases = cases[cases.op.isin([name for name in cases.op.unique() if operator_name(name) == operator_name(op)])]
+    by_key = defaultdict(list)
+    for row in records(cases.sort_values("case_id")[["case_id", *Key._fields, "params", "seconds"]]):
+        by_key[Key(*(row[part] for part in Key._fields))].append(row)
+    defaults = results.manifest.get("defaults") or {}
+    return [_group(key, rows, defaults.get(key.op) or {}) for key, rows in by_key.items()]
+
+
+def _group(key: Key, rows: list[dict[str, Any]], defaults: Params) -> Group:
+    params = [our_params(key.op, defaults | _parsed(row["params"])) for row in rows]
+    # Work that a table lists beside the shape is no part of it: nobody could give it for a new one.
+    shapes = [{name: value for name, value in each.items() if name not in _WORK} for each in params]
+    if shapes != params and len(set(map(repr, shapes))) == len(shapes):
+        params = shapes
+    times = np.log([row["seconds"] for row in rows])
+    return Group(key, [row["case_id"] for row in rows], params, times, our_params(key.op, defaults))
+
+
+def _parsed(text: str | None) -> Params:
+    try:
+        return {name: value for name, value in json.loads(text or "{}").items() if value not in (None, "")}
+    except (ValueError, AttributeError, RecursionError):
+        return {}

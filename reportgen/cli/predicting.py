@@ -1,0 +1,68 @@
+"""The commands of performance models."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import reportgen
+from reportgen.cli import options as o
+from reportgen.errors import InputError
+
+Format = Annotated[o.TableFormat, Option(case_sensitive=False)]
+
+
+def fit(
+    results: o.Results = "latest",
+    output: o.Output = o.OUTPUT,
+    op: Annotated[list[str] | None, Option(help="Only this operator. Repeat it for more.")] = None,
+    mode: Annotated[list[str] | None, Option(help="Only this pass: forward, backward or forward_backward.")] = None,
+    format: Format = o.TableFormat.TABLE,
+) -> None:
+    """Fit performance models, and print their held-out error."""
+    from reportgen.cli.tables import print_frame
+
+    errors = reportgen.fit(results, output=output, op=op, mode=mode)
+    if format in (o.TableFormat.TABLE, o.TableFormat.MARKDOWN):
+        errors = errors[errors.model == "best"].drop(columns="model")
+        fractions = errors.select_dtypes(float)
+        errors = errors.drop(columns=fractions.columns).join(100 * fractions.add_suffix("_percent"))
+    print_frame(errors, format.value, "accuracy")
+
+
+def predict(
+    results: o.Results = "latest",
+    params: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="The shape.")] = None,
+    output: o.Output = o.OUTPUT,
+    op: Annotated[str | None, Option(help="The operator.")] = None,
+    impl: Annotated[str | None, Option(help="Default: each that has a model.")] = None,
+    dtype: Annotated[str | None, Option(help="Default: each that has a model.")] = None,
+    mode: Annotated[str | None, Option(help="Default: forward.")] = None,
+    format: Format = o.TableFormat.TABLE,
+) -> None:
+    """Predict the time of a shape that was not measured."""
+    import pandas as pd
+
+    from reportgen.cli.tables import print_frame
+
+    if "=" in results and "://" not in results:
+        results, params = "latest", [results, *(params or ())]
+    predictions = reportgen.predict(
+        results, op=op, params=_pairs(params or []), impl=impl, dtype=dtype, mode=mode, output=output
+    )
+    frame = pd.DataFrame([vars(each) | {"warnings": "\n".join(each.warnings)} for each in predictions])
+    if format in (o.TableFormat.TABLE, o.TableFormat.MARKDOWN):
+        frame = frame.drop(columns=["params", "warnings"]).rename(
+            columns={"low": "low_seconds", "high": "high_seconds"}
+        )
+    print_frame(frame, format.value, "forecast")
+
+
+def _pairs(words: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for word in words:
+        name, _, value = word.partition("=")
+        if not name or not value or name in pairs:
+            cause = "is given twice" if name in pairs else "is not NAME=VALUE"
+            raise InputError(f"{word!r} {cause}", "Write the shape as m=768 n=3072 k=768.")
+        pairs[name] = value
+    return pairs
