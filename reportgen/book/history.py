@@ -58,10 +58,10 @@ class HistoryPage:
 
     def opening(self) -> tuple[Block, ...]:
         """What comes before the figures."""
+        blocks: list[Block] = [self._facts(), Heading("Shifts", "shifts"), self._how_shifts_are_found()]
         if not len(self.history.case_ids):
             how = Code("reportgen compare OLD NEW")
-            return (Text(("A history follows cases, and these books have none. For their kernels, use ", how, ".")),)
-        blocks: list[Block] = [self._facts(), Heading("Shifts", "shifts"), self._how_shifts_are_found()]
+            blocks.append(Text(("A history follows cases, and these books have none. For kernels, use ", how, ".")))
         blocks += [table for table in (self._events(), self._own_shifts()) if table.rows]
         if self.trends:
             blocks += [Heading("Each case over time", "figures"), self._about_figures()]
