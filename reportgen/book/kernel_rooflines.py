@@ -24,9 +24,8 @@ ALL_NUMBERED = 30  # in a figure of more kernels, only the longest are
 MOST_NUMBERED = 12
 MOST_DOTS = 1500
 MOST_DISPATCHES = 20_000
-_LEVELS_KEY = (
-    "Its marker is at its furthest memory level, and a line leads to a dot for each nearer one, in that roof's colour."
-)
+_LEVELS_KEY = "Its marker is at its furthest memory level, and a line leads to a dot for each nearer one"
+_IN_COLOUR = ", in that roof's colour"
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ def _figure(source: Source, width: Width, rows: list[Total], noun: str) -> Roofl
         return LegendEntry(full, full if name == label else name, points, legend_note(row, source), link)
 
     caption = f"Each number is one {noun}"
-    caption += f". {_LEVELS_KEY}" if per_row > 1 else "."
+    caption += f". {_LEVELS_KEY}{_IN_COLOUR * (len(source.roofs.memory) > 1)}." if per_row > 1 else "."
     if others:
         caption += (
             f" Of {len(rows):,}, the {len(shown)} longest are numbered and the next {len(others):,} are grey dots"

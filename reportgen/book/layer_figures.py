@@ -12,7 +12,7 @@ from reportgen.book.profile import Total, Workload
 from reportgen.book.source import Source
 from reportgen.book.words import block_name
 from reportgen.results.words import Mode
-from reportgen.units import Unit
+from reportgen.units import Unit, format_value
 
 MOST_BARS = 8
 MOST_NUMBERED = 12
@@ -52,7 +52,8 @@ def bar_charts(source: Source, workload: Workload, labels: Labels) -> Iterator[B
                 Bars(
                     name=block_name(f"layer-{name.replace('_', '-')}", workload.name),
                     title=title + ", estimated" * estimated,
-                    caption=_extent(shown, known, "slowest" if is_share else "largest"),
+                    caption=_extent(shown, known, "slowest" if is_share else "largest")
+                    + _unknown_words(workload, name),
                     value=Axis("Occupancy, weighted by duration" if is_share else title, unit),
                     series=(Series(title, marked, values),),
                     small=True,
@@ -93,6 +94,11 @@ def layer_roofline(source: Source, workload: Workload, labels: Labels) -> Iterat
 
 def _label(layer: Total, labels: Labels) -> str:
     return labels[layer["layer"]] + (f" ({layer['mode']})" if layer["mode"] not in (None, Mode.FORWARD) else "")
+
+
+def _unknown_words(workload: Workload, name: str) -> str:
+    share = sum(layer["percent_of_time"] or 0 for layer in workload.layers if layer[name] is None)
+    return f" Unknown for layers with {format_value(share, Unit.PERCENT)} of the time." * (share >= 1)
 
 
 def _extent(shown: list[Total], known: list[Total], which: str) -> str:

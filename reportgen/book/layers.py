@@ -54,7 +54,9 @@ def _section(source: Source, workload: Workload, most_rows: int) -> Iterator[Blo
     yield from caveats(workload, source, workload.layers, of_layers=True)
     yield from bar_charts(source, workload, labels)
     yield from layer_roofline(source, workload, labels)
-    if any(row["type"] not in (None, UNKNOWN_TYPE) for row in workload.types):
+    # Where layers are annotations, each is its own type.
+    types = [row for row in workload.types if row["type"] not in (None, UNKNOWN_TYPE)]
+    if any(row["layers"] > 1 or row["type"] not in labels for row in types):
         yield _types(source, workload)
     yield _layers(source, workload, labels, most_rows)
 
