@@ -51,6 +51,7 @@ def rated_totals(results: ResultSet, launches: pd.DataFrame, keys: list[str]) ->
         ((rate == 0) & (used == 0), "it does no FLOPs and moves no data"),
         (no_compute_roof & (arithmetic == ""), "the arithmetic that it used is unknown"),
         (no_compute_roof, "there is no roof for " + arithmetic.str.replace("/", " ")),
+        (rows.flops_lower_bound & ~by_compute & (100 * used < BUSY_PERCENT), "some of its FLOPs were not counted"),
         # Its limit may be integer arithmetic, which is not counted.
         ((rate == 0) & ~rows.estimated & (100 * used < BUSY_PERCENT), "it does no FLOPs, and uses little bandwidth"),
     )

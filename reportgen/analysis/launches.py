@@ -12,6 +12,7 @@ from reportgen.results.resultset import ResultSet
 KERNEL = "kernel"
 LEVEL_BYTES = {"LDS": "bytes_lds", "L1": "bytes_l1", "L2": "bytes_l2", "DRAM": "bytes_dram"}
 AMOUNTS = ("seconds", "flops", "bytes_dram", "bytes_dram_read", "bytes_dram_write", "bytes_l2", "bytes_l1", "bytes_lds")
+FLAGS = ("estimated", "occupancy_estimated", "flops_lower_bound")  # each holds of a group if of any launch in it
 FROM_TRACES = ("kineto", "model")
 
 
@@ -39,6 +40,7 @@ def launches_of(results: ResultSet) -> pd.DataFrame:
         name=rows.name.fillna("(unnamed)"),
         kind=kind,
         estimated=estimated,
+        flops_lower_bound=rows.flops_lower_bound.fillna(False).astype(bool),
         bytes_dram=rows.bytes_dram.fillna(rows.bytes_dram_read + rows.bytes_dram_write),
         percent_of_time=100 * kernel_seconds / whole,
         occupancy_estimated=rows.workload.isin(traced) & ~counted & rows.occupancy.notna(),
@@ -95,7 +97,7 @@ def totals(launches: pd.DataFrame, keys: list[str], kernel_work: pd.DataFrame) -
     columns |= {
         "arithmetic": arithmetic,
         "working_set_bytes": groups.ratio(moved**2, moved),
-        **{name: groups.count(launches[name].to_numpy(bool)) > 0 for name in ("estimated", "occupancy_estimated")},
+        **{name: groups.count(launches[name].to_numpy(bool)) > 0 for name in FLAGS},
         "partial": pd.Series([names.strip() or None for names in partial], dtype=object),
         "percent_known": 100 * groups.ratio(np.where(np.isnan(work + moved), 0, seconds), seconds),
     }

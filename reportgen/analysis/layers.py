@@ -5,7 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from reportgen.analysis.bounds import rated_totals
-from reportgen.analysis.launches import KERNEL, longest_first
+from reportgen.analysis.launches import FLAGS, KERNEL, longest_first
 from reportgen.analysis.numbers import amounts
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
@@ -24,7 +24,7 @@ def layer_totals(results: ResultSet, launches: pd.DataFrame) -> pd.DataFrame:
     idle = rows.launches.isna()
     rows = rows.assign(
         **{name: rows[name].mask(idle, 0.0) for name in ("seconds", "percent_of_time")},
-        **{name: rows[name].eq(True) for name in ("estimated", "occupancy_estimated")},
+        **{name: rows[name].eq(True) for name in FLAGS},
         launches=rows.launches.fillna(0).astype(int),
     )
     rows["seconds_with_sublayers"] = _with_sublayers(rows)

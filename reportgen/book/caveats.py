@@ -75,6 +75,8 @@ def mark_words(rows: list[Total]) -> Iterator[str]:
         marks.append("Occupancy marked ≈ is the profiler's estimate from the launch's settings.")
     if any(set((row["partial"] or "").split()) - {"occupancy"} for row in rows):
         marks.append("≥ marks a sum that lacks some launches. Rates are then over the launches that have them.")
+    if any(row["flops_lower_bound"] for row in rows):
+        marks.append("≥ on FLOPs and their rates: the counters missed some of the work.")
     if marks:
         yield " ".join(marks)
 

@@ -11,7 +11,7 @@ from reportgen.analysis.roofs import DRAM
 from reportgen.book.blocks import Block, Link, Text
 from reportgen.book.caveats import above_roof_words
 from reportgen.book.figures import LegendEntry, Point, Roof, Roofline
-from reportgen.book.measures import kernel_target, standing_words
+from reportgen.book.measures import does_no_flops, kernel_target, standing_words
 from reportgen.book.names import clipped, demangled
 from reportgen.book.profile import Total, matching
 from reportgen.book.source import Source
@@ -127,7 +127,7 @@ def _why_unplaced(row: Total, levels: Collection[str]) -> str:
     if not row["seconds"]:
         return "no time"
     if not row["flops_per_second"]:
-        return "no FLOPs" if row["flops_per_second"] == 0 else "unknown FLOPs"
+        return "no FLOPs" if does_no_flops(row) else "unknown FLOPs"
     counted = any(row[name] is not None for level, name in LEVEL_BYTES.items() if level in levels)
     return f"{'no' if counted else 'unknown'} traffic at these memory levels"
 

@@ -6,6 +6,7 @@ from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, R
 from reportgen.book.caveats import caveats, mark_words
 from reportgen.book.measures import (
     count_column,
+    does_no_flops,
     kernel_anchor,
     time_cells,
     time_columns,
@@ -56,10 +57,10 @@ def _section(source: Source, workload: Workload, sections: int) -> Iterator[Bloc
 
 def _flopless_words(workload: Workload) -> str:
     if len(workload.kernels) == 1:
-        return " It does no FLOPs." * (workload.total["flops"] == 0)
+        return " It does no FLOPs." * does_no_flops(workload.total)
     words = ""
     for verbs, kernels in (
-        (("does no FLOPs", "do no FLOPs"), [kernel for kernel in workload.kernels if kernel["flops"] == 0]),
+        (("does no FLOPs", "do no FLOPs"), [kernel for kernel in workload.kernels if does_no_flops(kernel)]),
         (("has unknown FLOPs", "have unknown FLOPs"), [each for each in workload.kernels if each["flops"] is None]),
     ):
         if kernels and workload.total["flops"] is not None:

@@ -7,7 +7,7 @@ from reportgen.analysis.roofs import DRAM
 from reportgen.book.blocks import Block
 from reportgen.book.figures import Axis, Bars, LegendEntry, Roofline, Series
 from reportgen.book.kernel_rooflines import MOST_DOTS, chosen_roofs, legend_note, points_of, unplaced_words
-from reportgen.book.measures import is_partial, layer_anchor
+from reportgen.book.measures import is_lower_bound, layer_anchor
 from reportgen.book.profile import Total, Workload
 from reportgen.book.source import Source
 from reportgen.book.words import block_name
@@ -45,8 +45,10 @@ def bar_charts(source: Source, workload: Workload, labels: Labels) -> Iterator[B
         is_share = unit is Unit.PERCENT
         if shown := (known if is_share else sorted(known, key=lambda layer: -layer[name]))[:MOST_BARS]:
             estimated = any(layer["occupancy_estimated" if is_share else "estimated"] for layer in shown)
-            partial = any(is_partial(layer, name) for layer in shown) and not is_share
-            marked = tuple(_label(layer, labels) + " (≥)" * (partial and is_partial(layer, name)) for layer in shown)
+            partial = any(is_lower_bound(layer, name) for layer in shown) and not is_share
+            marked = tuple(
+                _label(layer, labels) + " (≥)" * (partial and is_lower_bound(layer, name)) for layer in shown
+            )
             values = tuple(layer[name] * (100 if is_share else 1) for layer in shown)
             charts.append(
                 Bars(

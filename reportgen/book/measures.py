@@ -16,14 +16,24 @@ def is_partial(total: Total, name: str) -> bool:
     return name in (total["partial"] or "").split()
 
 
+def is_lower_bound(total: Total, name: str) -> bool:
+    """Of an amount."""
+    return is_partial(total, name) or bool(name == "flops" and total["flops_lower_bound"])
+
+
+def does_no_flops(total: Total) -> bool:
+    return bool(total["flops"] == 0) and not is_lower_bound(total, "flops")
+
+
 def amount_words(total: Total, name: str, unit: Unit) -> str:
     """`≈1.2 GFLOP` for an estimate, and `≥1.2 GFLOP` for a sum that lacks some launches."""
     estimated = bool(total["estimated"] and total[name]) and name != "seconds"
-    return "≥" * is_partial(total, name) + "≈" * estimated + format_value(total[name], unit)
+    return "≥" * is_lower_bound(total, name) + "≈" * estimated + format_value(total[name], unit)
 
 
 def rate_words(total: Total, name: str, unit: Unit) -> str:
-    return "≈" * bool(total["estimated"]) + format_value(total[name], unit)
+    short = bool(total["flops_lower_bound"]) and name != "bytes_per_second"
+    return "≥" * short + "≈" * bool(total["estimated"]) + format_value(total[name], unit)
 
 
 def known_words(total: Total) -> str:
@@ -132,7 +142,7 @@ def amount_cell(total: Total, name: str, unit: Unit) -> Cell | None:
 
 
 def _rate(total: Total, name: str, unit: Unit, note: str = "", tone: Tone = "") -> Cell | None:
-    if total[name] == 0:
+    if total[name] == 0 and not total["flops_lower_bound"]:
         return Cell(0, "none", tone="muted")
     return None if total[name] is None else Cell(total[name], rate_words(total, name, unit), note, tone)
 

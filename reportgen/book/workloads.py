@@ -9,6 +9,7 @@ from reportgen.book.figures import Axis, Bars, Series
 from reportgen.book.measures import (
     amount_cell,
     amount_words,
+    does_no_flops,
     kernel_target,
     kind_words,
     layer_anchor,
@@ -154,7 +155,7 @@ def _longest_kernel(workload: Workload, source: Source) -> Iterator[tuple[str | 
 def _share_and_standing(total: Total, source: Source) -> str:
     time, share = format_value(total["seconds"], Unit.SECONDS), format_value(total["percent_of_time"], Unit.PERCENT)
     standing = f" It is at {standing_words(total, source)}." if total["bound"] else ""
-    return f", with {time}: {share} of the time.{standing}{' It does no FLOPs.' * (total['flops'] == 0)}"
+    return f", with {time}: {share} of the time.{standing}{' It does no FLOPs.' * does_no_flops(total)}"
 
 
 def _slowest_type(workload: Workload) -> Iterator[Sentence]:

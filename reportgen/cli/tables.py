@@ -57,6 +57,7 @@ _TITLES = {
     "bytes_dram_read": "DRAM read",
     "bytes_dram_write": "DRAM written",
 }
+_FROM_FLOPS = ("flops", "flops_per_second", "intensity", "percent_of_roof")
 _FROM_WORK = ("flops", "bytes_dram", "bytes_per_second", "intensity", "percent_of_roof", "percent_of_datasheet")
 # A column is named for its unit. The first of these that its name holds decides.
 _UNITS = {
@@ -134,7 +135,7 @@ def _cell(row: dict[str, Any], column: str, dram: str) -> str:
     value = row[column]
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if column in ("flops_per_second", "bytes_per_second") and value == 0:
+    if column in ("flops_per_second", "bytes_per_second") and value == 0 and not row.get("flops_lower_bound"):
         return "no FLOPs" if column == "flops_per_second" else "no bytes"
     if column == "bound" and value == "memory":
         return f"{roof_label(row['roof'], dram)} bandwidth"
@@ -146,7 +147,8 @@ def _cell(row: dict[str, Any], column: str, dram: str) -> str:
         return f"{value} (expected)"
     text = format_value(value, _unit(row, column))
     estimated = bool(row.get("estimated") and column.startswith(_FROM_WORK) and not is_unknown(value))
-    return "≥" * (column in (row.get("partial") or "").split()) + "≈" * estimated + text
+    short = bool(row.get("flops_lower_bound") and column in _FROM_FLOPS and not is_unknown(value))
+    return "≥" * (short or column in (row.get("partial") or "").split()) + "≈" * estimated + text
 
 
 def _unit(row: dict[str, Any], column: str) -> Unit:

@@ -67,6 +67,7 @@ def test_the_roof_is_that_of_the_dominant_arithmetic(layers):
         ({"vector/float16": 1e9}, {}, {"bound": None, "reason": "there is no roof for vector float16"}),
         ({"matrix/bfloat16": 1e6}, {}, {"bound": None}),
         ({}, {}, {"bound": None, "flops": 0}),
+        ({"vector/float32": 1e6}, {"flops_lower_bound": True}, {"bound": None, "flops_lower_bound": True}),
         ({}, {"bytes_dram": 9e7}, {"bound": "memory", "percent_of_roof": 90}),
         (None, {}, {"bound": None, "flops": None, "reason": "its FLOPs are unknown"}),
         ({"vector/float32": 2e9}, {"bytes_dram": 0.0}, {"intensity": None, "percent_of_roof": 200}),

@@ -105,6 +105,12 @@ def test_a_trace_with_host_times_alone_still_has_its_layers():
     assert [(line.name, line.x) for line in named(book, "layer-time-net").series] == [("Host time", ("b", "a"))]
 
 
+def test_flops_that_the_counters_missed_are_a_lower_bound_and_never_none():
+    book = make_book(profile([launch(flops_lower_bound=True, **WORK), launch("b", work={}, flops_lower_bound=True)]))
+    assert [cells["Throughput"].text for cells in rows_of(book, "kernels-net")] == ["≥100 GFLOP/s", "≥0 FLOP/s"]
+    assert "no FLOPs" not in prose(book)
+
+
 def test_estimates_are_marked():
     estimated = launch(layer="a", estimated=True, occupancy=0.5, **WORK)
     book = make_book(profile([estimated], workloads={"net": {"source": "kineto"}}))
