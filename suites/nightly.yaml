@@ -1,5 +1,6 @@
 # Every family at a few sizes, in minutes.
 title: Nightly benchmarks
+predict: true
 
 benchmarks:
   # Each operator at its default size for the device.
@@ -47,6 +48,17 @@ benchmarks:
     when: gpu
     dtype: [float64, float32, bfloat16]
     cases: [{m: 1024, n: 1024, k: 1024}, {m: 2048, n: 2048, k: 2048}, {m: 8192, n: 8192, k: 8192}]
+
+  # Shapes drawn at random, for a performance model: a small part of perfmodel.yaml.
+  - op: linear
+    when: cpu
+    params: {m: 32..2048 by 32, n: 64..1024 by 32, k: 64..1024 by 32}
+    sample: {count: 24, limits: {m * n * k: 2^27}}
+    measure: {seconds: 15ms}
+  - op: linear
+    when: gpu
+    params: {m: 256..16384 by 64, n: 256..8192 by 64, k: 256..8192 by 64}
+    sample: {count: 24, limits: {m * n * k: 2^36}}
 
 # Timed whole, and profiled layer by layer.
 models:

@@ -14,7 +14,7 @@ from reportgen.suite.document import Source
 from reportgen.suite.fields import MAX_ROUNDS
 from reportgen.suite.model_entries import ModelEntry, with_workloads
 from reportgen.suite.models import Benchmark, Combinations
-from reportgen.suite.params import Grid, TextGrid, check_names, check_required, param_names, typed_grid
+from reportgen.suite.params import Grid, TextGrid, check_names, check_required, param_names, typed_grids
 from reportgen.suite.problems import Problems, quoted
 from reportgen.suite.reader import Suite
 from reportgen.suite.values import find_word, word_fix
@@ -114,7 +114,7 @@ class _Planner:
             self._check_id_clash(benchmark, source, info)
             for grid, place in itertools.compress(grids, well_named):
                 check_required(grid, info, place, self.problems)
-            typed = [typed_grid(grid, info, place, self.problems) for grid, place in grids]
+            typed = self._typed(grids, benchmark, info)
             block = _Block(benchmark, source, info, variants, typed or self._default_grids(info, kind, source))
             self._count(block, kind)
             yield block
@@ -141,11 +141,17 @@ class _Planner:
             if self._missing_ok or check_names(grid, [info], place, self.problems):
                 check_required(grid, info, place, self.problems)
         kind = keys.when or self._device_kind
-        typed = [typed_grid(grid, info, place, self.problems) for grid, place in grids]
+        typed = self._typed(grids, keys, info)
         variants = _variants(keys, info, list(dict.fromkeys(filter(None, impls))), keep_all=True)
         block = _Block(keys, source, info, variants, typed or self._default_grids(info, kind, source), entry.reference)
         self._count(block, kind)
         yield block
+
+    def _typed(self, grids: list[tuple[TextGrid, Source]], keys: Combinations, info: OperatorInfo) -> list[Grid]:
+        if keys.sample and (shapes := keys.sample.count * len(grids)) > MAX_CASES:
+            message = f"this draws {shapes:,} shapes, over the limit of {MAX_CASES:,} cases"
+            self.problems.add(str(grids[0][1]), message, "Lower the sample's `count`.")
+        return [each for grid, place in grids for each in typed_grids(grid, keys.sample, info, place, self.problems)]
 
     def _is_op(self, text: str) -> bool:
         return find_word(text, [*self._catalogue, *self._families]) is not None

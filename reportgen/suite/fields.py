@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, GetPydanticSchema, 
 
 from reportgen.dtypes import ITEM_SIZES
 from reportgen.results.words import MEMORY_LEVELS, Mode
-from reportgen.suite import values
+from reportgen.suite import sampling, values
 from reportgen.suite.problems import BadValueError, quoted
 
 MAX_ROUNDS = 1000
@@ -77,6 +77,14 @@ def _reason(text: str) -> str | None:
     return "expected to fail" if word in ("true", "yes", "on") else text.strip()
 
 
+def _kept_as_text(check: Callable[[str], Any]) -> Callable[[str], str]:
+    def keep(text: str) -> str:
+        check(text)
+        return text
+
+    return keep
+
+
 def _one_or_list(schema: Any, handler: Any) -> dict[str, Any]:
     as_list = handler(schema)
     return {"anyOf": [as_list["items"], as_list]}
@@ -97,6 +105,10 @@ Reason = Annotated[str | None, _parsed(_reason), _shown_as("string", "boolean")]
 Flag = Annotated[bool, _parsed(values.parse_flag)]
 Rounds = Annotated[int, _parsed(partial(values.parse_count, most=MAX_ROUNDS)), _shown_as("integer", minimum=1)]
 Threads = Annotated[int, _parsed(partial(values.parse_count, most=MAX_THREADS)), _shown_as("integer", minimum=1)]
+Shapes = Annotated[int, _parsed(partial(values.parse_count, most=sampling.MAX_SHAPES)), _shown_as("integer", minimum=1)]
+Seed = Annotated[int, _parsed(values.parse_whole), _shown_as("integer")]
+Product = Annotated[str, AfterValidator(_kept_as_text(sampling.parse_product))]
+Bounds = Annotated[str, _parsed(_kept_as_text(sampling.parse_bounds)), _shown_as("number", "string")]
 Duration = Annotated[float, _parsed(values.parse_duration), _shown_as("number", "string", exclusiveMinimum=0)]
 Threshold = Annotated[float, _parsed(values.parse_threshold), _shown_as("number", "string", exclusiveMaximum=1)]
 Bandwidth = Annotated[float, _parsed(values.parse_bandwidth), _shown_as("number", "string", examples=["3.35 TB/s"])]

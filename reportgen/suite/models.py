@@ -47,6 +47,17 @@ class Measure(Section):
     """Time the replay of a captured graph."""
 
 
+class Sample(Section):
+    """Draw shapes from the params' ranges and lists, in place of taking every combination."""
+
+    count: fields.Shapes = 40
+    """Distinct shapes from `params`, or from each item of `cases`."""
+    seed: fields.Seed = 0
+    """The same seed gives the same shapes everywhere."""
+    limits: dict[fields.Product, fields.Bounds] = {}
+    """The most that a product of params may be, or its range: {m * n * k: 2^20..2^30}."""
+
+
 class Combinations(Section):
     """The keys that benchmarks and models share."""
 
@@ -60,6 +71,8 @@ class Combinations(Section):
     """A grid: each param has one value or a list. Default: the operator's own sizes."""
     cases: Some[fields.Grid] | None = None
     """A list of grids, in place of params."""
+    sample: Sample | None = None
+    """Draw shapes at random. A param may then be a range, log-uniform: 16..4096, or 16..4096 by 16."""
     when: fields.DeviceKind | None = None
     """Measure these cases only on this kind of device."""
     measure: Measure = Measure()
@@ -73,6 +86,8 @@ class Combinations(Section):
     def _params_or_cases(self) -> "Combinations":
         if self.params and self.cases:
             raise BadValueError("both `params` and `cases` are given", "Move the params into `cases`, as an item.")
+        if self.sample and not (self.params or self.cases):
+            raise BadValueError("`sample` has no params to draw from", "Give ranges: `params: {n: 2^10..2^22}`.")
         return self
 
 
@@ -190,6 +205,8 @@ class SuiteFile(Section):
         Roofline()
     )
     """Whether to measure the device's roofs, or which to show. Default: true."""
+    predict: fields.Flag = False
+    """Fit performance models to the results, and add the chapter on their accuracy."""
     benchmarks: Many[Benchmark] = []
     """The operators to measure."""
     models: Many[Model] = []

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from reportgen.suite import values
+from reportgen.suite import sampling, values
 from reportgen.suite.cases import MODEL_FAMILY, OperatorInfo
 from reportgen.suite.document import Source
+from reportgen.suite.models import Sample
 from reportgen.suite.problems import BadValueError, Problems, quoted
 
 TextGrid = dict[str, list[str] | None]
@@ -33,20 +34,55 @@ def check_required(grid: TextGrid, info: OperatorInfo, place: Source, problems: 
         problems.add(str(place), f"{info.name} needs a value for {', '.join(missing)}", fix)
 
 
-def typed_grid(grid: TextGrid, info: OperatorInfo, place: Source, problems: Problems) -> Grid:
+def typed_grids(
+    grid: TextGrid, sample: Sample | None, info: OperatorInfo, place: Source, problems: Problems
+) -> list[Grid]:
+    """The grid itself; or with `sample`, a grid of one point for each shape that is drawn from it."""
+    typed = _typed_grid(grid, info, place, problems, ranges=sample is not None)
+    if sample is None or problems or not _limits_apply(sample, typed, info, place, problems):
+        return [typed if sample is None else {}]
+    shapes = sampling.draw(typed, sample.count, sample.seed, sample.limits, info.optional)
+    if len(shapes) < sample.count:
+        message = f"only {len(shapes)} of {sample.count} distinct shapes of {info.name} could be drawn"
+        fix = f"Widen the ranges{' or the `limits`' if sample.limits else ''}, or lower the sample's `count`."
+        problems.add(str(place), message, fix)
+    return [{name: [value] for name, value in shape.items()} for shape in shapes] or [{}]
+
+
+def _limits_apply(sample: Sample, typed: Grid, info: OperatorInfo, place: Source, problems: Problems) -> bool:
+    options = {name: [default] for name, default in info.optional.items()} | typed
+    sizes = [name for name, each in options.items() if all(isinstance(one, int | sampling.Range) for one in each)]
+    unknown = [name for product in sample.limits for name, _ in sampling.parse_product(product) if name not in sizes]
+    for name in unknown:
+        message = f"the sample's `limits` name {quoted(name)}, which is no size of {info.name}"
+        problems.add(str(place), message, values.word_fix(name, sizes) or "Remove it.")
+    return not unknown
+
+
+def _typed_grid(grid: TextGrid, info: OperatorInfo, place: Source, problems: Problems, ranges: bool) -> Grid:
     """The params that this operator knows, each with its distinct values."""
     typed: Grid = {}
     for name in param_names(info):
         distinct: dict[str, Any] = {}
         for index, text in enumerate(grid.get(name) or []):
             try:
-                value = _typed(name, text, info)
+                value = _range(text, ranges) if _is_range(name, text, info) else _typed(name, text, info)
                 distinct.setdefault(repr(value), value)  # by repr, since True == 1
             except BadValueError as error:
                 problems.add(str(place.at(name, index)), f"param {name}: {error.message}", error.fix)
         if distinct:
             typed[name] = list(distinct.values())
     return typed
+
+
+def _is_range(name: str, text: str, info: OperatorInfo) -> bool:
+    return sampling.is_range(text) and name not in info.choices and not isinstance(info.optional.get(name), str | bool)
+
+
+def _range(text: str, allowed: bool) -> sampling.Range:
+    if not allowed:
+        raise BadValueError(f"{quoted(text)} is a range", "Add `sample: {count: 40}` to draw from it, or list values.")
+    return sampling.parse_range(text)
 
 
 def _typed(name: str, text: str, info: OperatorInfo) -> Any:

@@ -31,6 +31,7 @@ class Suite:
     roofline: Roofline | None
     benchmarks: list[tuple[Benchmark, Source]]
     models: list[ModelEntry]
+    predict: bool = False
 
     def resolved(self) -> dict[str, Any]:
         """The suite as JSON-ready data, includes merged. Saved in the suite's folder, it reads as the same suite."""
@@ -47,6 +48,7 @@ class Suite:
             "roofline": _resolved_roofline(self.roofline) if self.roofline else False,
             "benchmarks": [{"op": benchmark.op} | _resolved_keys(benchmark) for benchmark, _ in self.benchmarks],
             **({"models": models} if models else {}),
+            **({"predict": True} if self.predict else {}),
         }
 
 
@@ -85,6 +87,7 @@ def read_suite(path: str | Path) -> Suite:
         roofline=Roofline().model_copy(update=roofline) if own.get("roofline", True) else None,
         benchmarks=benchmarks,
         models=files.models,
+        predict=own.get("predict", False),
     )
 
 

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from reportgen.errors import suggest
 from reportgen.suite.document import Source
-from reportgen.suite.models import Benchmark, Datasheet, Measure, Model, Roofline, Section, SuiteFile
+from reportgen.suite.models import Benchmark, Datasheet, Measure, Model, Roofline, Sample, Section, SuiteFile
 from reportgen.suite.problems import BadValueError, Problems, quoted
 
 # Each section by the key that holds it.
@@ -15,6 +15,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "benchmarks": Benchmark,
     "models": Model,
     "measure": Measure,
+    "sample": Sample,
     "roofline": Roofline,
     "datasheet": Datasheet,
 }
@@ -23,6 +24,8 @@ _EXAMPLES = {
     "benchmarks": "- op: mm",
     "models": "- model: resnet",
     "measure": "measure: {rounds: 5}",
+    "sample": "sample: {count: 40, seed: 1}",
+    "limits": "limits: {m * n * k: 2^30}",
     "datasheet": "datasheet: {DRAM: 3.35 TB/s}",
     "params": "params: {m: [256, 1024], n: 1024}",
     "cases": "cases: [{m: 256, n: 64}, {m: 1024, n: 128}]",
