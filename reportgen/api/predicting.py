@@ -1,4 +1,4 @@
-"""`predict`: the time of a shape that was not measured."""
+"""`predict`: the time of a shape that was not measured, or of a whole model."""
 
 import logging
 from collections.abc import Mapping
@@ -11,11 +11,12 @@ from reportgen.analysis.prediction.groups import Group
 from reportgen.api.arguments import Place, parsed
 from reportgen.api.fitting import mode_name, obstacles, operator_groups
 from reportgen.api.loading import Results, load
+from reportgen.api.predicting_models import ModelPrediction, predict_model
 from reportgen.dtypes import canonical_dtype
 from reportgen.errors import InputError
 from reportgen.escape import one_line
 from reportgen.results.labels import LATEST
-from reportgen.suite.values import parse_untyped
+from reportgen.suite.values import parse_dtype, parse_untyped
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +25,30 @@ def predict(
     results: Results = LATEST,
     *,
     op: str | None = None,
+    model: str | None = None,
     params: Mapping[str, Any] | None = None,
     impl: str | None = None,
     dtype: str | None = None,
     mode: str | None = None,
     output: Place = "output",
-) -> list[Prediction]:
-    """One prediction for each impl and dtype that has a model. Text in `params` is read as a suite would read it."""
-    if op is None:
-        raise InputError("there is nothing to predict", "Name an operator and its sizes: --op mm m=768 n=3072 k=768.")
+) -> list[Prediction] | list[ModelPrediction]:
+    """One prediction for each impl and dtype that has a model. Text in `params` is read as a suite would read it.
+
+    `model` is a measured model's name, a built-in or `file.py:function`, in place of `op`.
+    """
+    if (op is None) == (model is None):
+        raise InputError(
+            "there is nothing to predict" if op is None else "both --op and --model are given",
+            "Name an operator and its sizes, or else a model: --op mm m=768 n=3072 k=768, or --model resnet.",
+        )
     loaded, given = load(results, output), dict(params or {})
     impl, dtype, mode = (given.pop(name, flag) for name, flag in (("impl", impl), ("dtype", dtype), ("mode", mode)))
+    if op is None:
+        if impl and impl.lower() != "eager":
+            raise InputError(f"a model cannot be summed for the impl {impl!r}", "Only eager runs operator by operator.")
+        dtype, mode = dtype and parsed(parse_dtype, dtype, "--dtype"), mode and mode_name(mode)
+        with threadpool_limits(1):
+            return predict_model(loaded, str(model), given, dtype, mode)
     given = {
         name: parsed(parse_untyped, value, name) if isinstance(value, str) else value for name, value in given.items()
     }

@@ -8,6 +8,7 @@ import pandas as pd
 from reportgen.analysis.prediction.accuracy import BIG_TABLE_ROWS, accuracy, gmae, prediction_errors, table_sizes
 from reportgen.analysis.prediction.fitting import BEST, COVERAGE, FOLDS
 from reportgen.analysis.prediction.groups import Key
+from reportgen.analysis.prediction.whole import OPERATOR_SUM
 from reportgen.book.blocks import (
     Block,
     Cell,
@@ -24,6 +25,7 @@ from reportgen.book.blocks import (
     Text,
 )
 from reportgen.book.figures import Axis, Scatter, Series
+from reportgen.book.model_sums import model_sums
 from reportgen.book.names import clipped, params_label, parse_params, short_labels
 from reportgen.book.source import Source
 from reportgen.book.tables import known_columns
@@ -46,6 +48,7 @@ def chapter(source: Source) -> Chapter | None:
     errors = prediction_errors(source.results) if len(source.results.predictions) else None
     if errors is None or not (errors.model == BEST).any():
         return None
+    errors = errors[errors.model != OPERATOR_SUM]
     best, scores = errors[errors.model == BEST], accuracy(errors)
     blocks: list[Block] = [
         _facts(best, scores[scores.model == BEST]),
@@ -58,6 +61,7 @@ def chapter(source: Source) -> Chapter | None:
             )
         ),
         _scores("accuracy-chosen", "The chosen model", scores[scores.model == BEST]),
+        *model_sums(source),
         Heading("Predicted against measured", "predicted-against-measured"),
         *_figures(best),
         _worst(best),

@@ -31,24 +31,31 @@ def fit(
 
 def predict(
     results: o.Results = "latest",
-    params: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...", help="The shape.")] = None,
+    params: Annotated[
+        list[str] | None, Argument(metavar="[NAME=VALUE]...", help="The shape, or a model's params.")
+    ] = None,
     output: o.Output = o.OUTPUT,
     op: Annotated[str | None, Option(help="The operator.")] = None,
+    model: Annotated[str | None, Option(help="A whole model: a measured one, a built-in or file.py:function.")] = None,
     impl: Annotated[str | None, Option(help="Default: each that has a model.")] = None,
     dtype: Annotated[str | None, Option(help="Default: each that has a model.")] = None,
     mode: Annotated[str | None, Option(help="Default: forward.")] = None,
     format: Format = o.TableFormat.TABLE,
 ) -> None:
-    """Predict the time of a shape that was not measured."""
+    """Predict the time of a shape that was not measured, or of a whole model."""
     import pandas as pd
 
+    from reportgen.cli.model_sums import print_models
     from reportgen.cli.tables import print_frame
 
     if "=" in results and "://" not in results:
         results, params = "latest", [results, *(params or ())]
     predictions = reportgen.predict(
-        results, op=op, params=_pairs(params or []), impl=impl, dtype=dtype, mode=mode, output=output
+        results, op=op, model=model, params=_pairs(params or []), impl=impl, dtype=dtype, mode=mode, output=output
     )
+    if model is not None:
+        print_models(predictions, format.value)
+        return
     frame = pd.DataFrame([vars(each) | {"warnings": "\n".join(each.warnings)} for each in predictions])
     if format in (o.TableFormat.TABLE, o.TableFormat.MARKDOWN):
         frame = frame.drop(columns=["params", "warnings"]).rename(

@@ -55,7 +55,7 @@ def _package(text: str) -> str:
     return text.strip()
 
 
-def _model(text: str) -> str:
+def parse_model(text: str) -> str:
     file, colon, function = (part.strip() for part in _name(text).rpartition(":"))
     if not (file.endswith(".py") and function.isidentifier()) and (colon or function.endswith(".py")):
         fix = "Write a Python file and a function in it, as in `model: models.py:encoder`."
@@ -99,7 +99,7 @@ Distinct = AfterValidator(lambda items: list(dict.fromkeys(items)))
 
 Text = Annotated[str, _parsed(str), _shown_as("string", "number", "boolean")]
 Name = Annotated[str, _parsed(_name), _shown_as("string")]
-ModelName = Annotated[str, _parsed(_model), _shown_as("string", examples=["resnet", "models.py:encoder"])]
+ModelName = Annotated[str, _parsed(parse_model), _shown_as("string", examples=["resnet", "models.py:encoder"])]
 Package = Annotated[str, _parsed(_package), _shown_as("string")]
 Reason = Annotated[str | None, _parsed(_reason), _shown_as("string", "boolean")]
 Flag = Annotated[bool, _parsed(values.parse_flag)]

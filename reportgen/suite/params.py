@@ -66,7 +66,7 @@ def _typed_grid(grid: TextGrid, info: OperatorInfo, place: Source, problems: Pro
         distinct: dict[str, Any] = {}
         for index, text in enumerate(grid.get(name) or []):
             try:
-                value = _range(text, ranges) if _is_range(name, text, info) else _typed(name, text, info)
+                value = _range(text, ranges) if _is_range(name, text, info) else typed_value(name, text, info)
                 distinct.setdefault(repr(value), value)  # by repr, since True == 1
             except BadValueError as error:
                 problems.add(str(place.at(name, index)), f"param {name}: {error.message}", error.fix)
@@ -85,7 +85,7 @@ def _range(text: str, allowed: bool) -> sampling.Range:
     return sampling.parse_range(text)
 
 
-def _typed(name: str, text: str, info: OperatorInfo) -> Any:
+def typed_value(name: str, text: str, info: OperatorInfo) -> Any:
     if name in info.counts:
         return values.parse_count(text)
     if name in info.choices:

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from reportgen.suite.expand import expand
-from reportgen.suite.models import Benchmark, Measure, Model, Roofline, SuiteFile
+from reportgen.suite.models import Benchmark, Measure, Model, Roofline, Sample, SuiteFile
 from reportgen.suite.reader import read_suite
 from reportgen.suite.schema import json_schema
 
@@ -19,11 +19,11 @@ EXAMPLES = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 def test_the_manuals_examples(write, catalogue):
     write("track: numpy\n", "common.yaml")
     write("", "my_ops.py")
-    assert [len(expand(read_suite(write(example)), catalogue, "gpu")) for example in EXAMPLES] == [1, 17, 6, 0]
+    assert [len(expand(read_suite(write(example)), catalogue, "gpu")) for example in EXAMPLES] == [1, 17, 6, 60, 0]
 
 
 def test_the_manual_has_every_key():
-    keys = {key for model in (SuiteFile, Measure, Benchmark, Model, Roofline) for key in model.model_fields}
+    keys = {key for model in (SuiteFile, Measure, Benchmark, Model, Roofline, Sample) for key in model.model_fields}
     assert keys == set(re.findall(r"^\| `(\w+)` \|", MANUAL, re.MULTILINE))
 
 

@@ -1,0 +1,217 @@
+"""`predict --model`: operators found in real modules, and summed on an invented device."""
+
+import json
+import sys
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+
+import reportgen
+from reportgen import InputError, ResultSet
+from reportgen.analysis.prediction.whole import operator_sums
+from reportgen.book.build import make_book
+from reportgen.cli.model_sums import print_models
+from reportgen.measure import devices
+from reportgen.measure.models import inquiry, listing, subject
+from reportgen.operators.catalogue import CATALOGUE
+from reportgen.operators.make import Make
+from reportgen.operators.plugins import load_operators
+from reportgen.suite.cases import Case
+from tests.builders import case, result_set
+from tests.models.visiting import SMALL, PlainCpu
+from tests.running import ROOT
+
+NET = """
+import torch
+from torch import nn
+
+def net(batch=256, tail="ReLU"):
+    print("noise")
+    last = nn.Linear(7, 7) if tail == "wrong" else getattr(nn, tail)()
+    return nn.Sequential(nn.Linear(128, 512), nn.ReLU(), nn.Linear(512, 512, bias=False), last), torch.ones(batch, 128)
+"""
+# Both products at 1 TFLOP/s, two relus at 1 ns an element, and five modules and two transposes at 1 µs.
+NET_SECONDS = 2 * 256 * 512 * (128 + 512) / 1e12 + 2 * 256 * 512 * 1e-9 + 7e-6
+INQUIRE = inquiry.inquire
+
+
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch, tmp_path):
+    def inquire(reference, params, *rest):
+        with torch.enable_grad():
+            return inquiry.answer(reference, {name: str(value) for name, value in params.items()}, *rest)
+
+    monkeypatch.setattr(inquiry, "inquire", inquire)
+    monkeypatch.setattr(devices, "open_device", lambda *_: PlainCpu(1))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "nets.py").write_text(NET)
+
+
+def device(measured=None, **manifest):
+    """`measured` are the calls that a run stored with the model `mine`."""
+    sizes = np.exp(np.random.default_rng(0).uniform(np.log(32), np.log(2048), (24, 3))).astype(int).tolist()
+    cases = [case("linear", params={"m": m, "n": n, "k": k}, seconds=2 * m * n * k / 1e12) for m, n, k in sizes]
+    cases += [case("relu", params={"n": n}, seconds=n * 1e-9) for n in np.geomspace(1e3, 1e7, 20).astype(int).tolist()]
+    if measured:
+        cases.append(case("mine", params={}, family="model", seconds=2 * NET_SECONDS))
+        manifest["workloads"] = {"mine": {"case_id": cases[-1]["case_id"], "calls": measured}}
+        manifest["suite"] = {"models": [{"name": "mine", "model": "nets.py:net"}]}
+        manifest["defaults"] = {"mine": {"batch": 256, "tail": "ReLU"}}
+    return result_set(cases, **manifest)
+
+
+def net_calls(tmp_path, **params):
+    return inquiry.inquire(f"{tmp_path}/nets.py:net", params, "float32", "forward", "cpu")["calls"]
+
+
+def listed(monkeypatch, function, inputs, mode="forward"):
+    module = nn.Module()
+    module.forward = function
+    monkeypatch.setattr(subject, "find_model", lambda _: lambda: (module, inputs))
+    own = Case("", "net", "model", "eager", "float32", mode, {}, model="net")
+    operator = subject.model_operator(own)
+    with torch.set_grad_enabled(mode != "forward"):
+        calls = listing.list_calls(subject.ModelSubject(own, operator, operator.impls["eager"], PlainCpu(1)))
+    return [(row["op"], row["mode"], row["params"]) for row in calls["operators"]]
+
+
+ROWS, CHANNELS = {"rows": 6, "width": 10}, {"batch": 2, "channels": 8, "size": 5}
+WINDOW = {"batch": 2, "channels": 3, "size": 9, "filters": 4, "kernel": 5, "stride": 2, "padding": 1}
+BOTH_WAYS = {
+    "conv1d": WINDOW,
+    "conv2d": WINDOW,
+    "attention": {"batch": 2, "heads": 3, "length": 5, "width": 8, "causal": True},
+    "embedding_lookup": {"batch": 3, "tables": 1, "rows": 11, "width": 4, "pooling": 5},
+    "batch_norm": CHANNELS,
+    **dict.fromkeys(("layer_norm", "softmax", "log_softmax"), ROWS),
+    **{key: {"n": 12} for key in ("gelu", "relu", "sigmoid")},
+}
+FORWARD = {
+    **{key: {"m": 2, "n": 3, "k": 4} for key in ("mm", "addmm", "linear")},
+    **dict.fromkeys(("transpose", "tril", "mean", "sum", "amax"), ROWS),
+    "bmm": {"batch": 5, "m": 2, "n": 3, "k": 4},
+    "concat": ROWS | {"parts": 3},
+    "group_norm": CHANNELS | {"groups": 2},
+    "memcpy": {"n": 12},
+    "batch_norm_inference": CHANNELS,
+    "index": {"rows": 6, "picks": 5},
+}
+
+
+@pytest.mark.parametrize(
+    ("op", "mode"), [*((op, "forward") for op in BOTH_WAYS | FORWARD), *((op, "backward") for op in BOTH_WAYS)]
+)
+def test_an_operator_of_the_catalogue_is_found_as_itself(monkeypatch, op, mode):
+    operator = CATALOGUE.get(op) or load_operators([ROOT / "suites/perfmodel_ops.py"])[op]
+    params = (BOTH_WAYS | FORWARD)[op]
+    inputs = operator.inputs(Make(torch.float32, torch.device("cpu"), 0, lambda: 2**30), **params)
+    assert (op, mode, params) in listed(monkeypatch, operator.reference, inputs, mode)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, weight: functional.conv2d(x, weight, dilation=2),
+        lambda x, weight: functional.conv2d(x, weight, stride=(1, 2)),
+        lambda x, weight: functional.conv2d(x, weight[:, :2], groups=2),
+        lambda x, weight: functional.conv_transpose2d(x, weight),
+        lambda x, weight: functional.scaled_dot_product_attention(x, x, x, x),
+        lambda x, weight: x.softmax(1),
+    ],
+)
+def test_what_the_catalogue_cannot_do_has_no_equivalent(monkeypatch, function):
+    assert listed(monkeypatch, function, (torch.ones(2, 4, 8, 8), torch.ones(4, 4, 3, 3))) == [(None, None, None)]
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_the_shipped_suite_has_what_the_built_in_models_need(name):
+    suite = (ROOT / "suites/perfmodel.yaml").read_text()
+    operators = inquiry.inquire(name, SMALL[name], "float32", "forward", "cpu")["calls"]["operators"]
+    assert {row["name"] for row in operators if not row["op"] or row["op"] not in suite} <= {"arange"}
+
+
+def test_the_sum_by_hand_through_a_real_process(monkeypatch, capfd):
+    monkeypatch.setattr(inquiry, "inquire", INQUIRE)
+    (whole,) = reportgen.predict(device(), model="nets.py:net")
+    assert whole.seconds == pytest.approx(NET_SECONDS, rel=0.01) and whole.low <= whole.seconds <= whole.high
+    assert whole.host_seconds == pytest.approx(7e-6) and whole.measured_seconds is None and not whole.warnings
+    assert [(part.name, part.op, part.calls) for part in whole.parts] == [
+        ("relu", "relu", 2),
+        ("mm", "linear", 1),
+        ("addmm", "linear", 1),
+    ]
+    assert "noise" not in capfd.readouterr().out
+
+
+def test_a_partial_sum_is_never_the_whole(capsys):
+    (whole,) = predictions = reportgen.predict(device(), model="nets.py:net", params={"tail": "Tanh"})
+    assert (whole.seconds, whole.low, whole.high) == (None, None, None) and "tanh" in whole.warnings[0]
+    assert whole.covered_seconds == pytest.approx(NET_SECONDS - 256 * 512 * 1e-9, rel=0.01)
+    assert whole.uncovered_flops == pytest.approx(1 / (2 * 640 + 2))
+    print_models(predictions, "table")
+    printed = capsys.readouterr().out
+    assert "covered part only" in printed and "no model of tanh" in printed and "90% from" not in printed
+    print_models(predictions, "json")
+    assert json.loads(capsys.readouterr().out.rpartition("noise")[2])[0]["seconds"] is None
+
+
+def test_shapes_beyond_the_range_and_calls_too_small_to_model(caplog):
+    (whole,) = reportgen.predict(device(), model="nets.py:net", params={"batch": 2, "tail": "Tanh"})
+    assert "m=2 is outside the measured range" in caplog.text
+    assert [part.seconds for part in whole.parts if part.name == "tanh"] == [1e-6] and whole.seconds
+
+
+def test_on_a_gpu_the_host_runs_beside_the_device():
+    results = device(device={"kind": "gpu", "name": "Test GPU"}, call_overhead_seconds=1e-3)
+    (whole,) = reportgen.predict(results, model="nets.py:net")
+    assert whole.seconds == pytest.approx(NET_SECONDS - 7e-6, rel=0.01) and whole.host_seconds == pytest.approx(11e-3)
+    assert "the host will set the pace" in whole.warnings[-1]
+
+
+def test_a_measured_model_is_shown_against_its_time(tmp_path, caplog):
+    results = device(net_calls(tmp_path))
+    assert reportgen.predict(results, model="nets.py:net")[0].error == pytest.approx(-0.5, abs=0.01)
+    changed = device(net_calls(tmp_path, batch=300))
+    assert reportgen.predict(changed, model="nets.py:net")[0].error is None and "other operators" in caplog.text
+    with pytest.raises(InputError, match=r"--model nets\.py:net"):
+        reportgen.predict(results, model="mine", params={"batch": "64"})
+    (tmp_path / "nets.py").unlink()
+    assert reportgen.predict(results, model="mine", params={"batch": "2^8"})[0].error == pytest.approx(-0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ({"model": "resnt"}, "Did you mean 'resnet'"),
+        ({"model": "nets.py"}, "not of the form file.py:function"),
+        ({"model": "gone.py:net"}, "no file 'gone.py'"),
+        ({"model": "nets.py:nett"}, "Did you mean 'net'"),
+        ({"params": {"bach": 1}}, "Did you mean 'batch'"),
+        ({"params": {"batch": "many"}}, "not a number"),
+        ({"params": {"tail": "wrong"}}, "shapes cannot be multiplied"),
+        ({"dtype": "fp64"}, "no model of any operator of net in float64"),
+        ({"impl": "compile"}, "Only eager"),
+        ({"op": "mm"}, "both --op and --model"),
+    ],
+    ids=str,
+)
+def test_refusals(flags, words):
+    with pytest.raises(InputError, match=words):
+        reportgen.predict(device(), **{"model": "nets.py:net"} | flags)
+
+
+@pytest.mark.parametrize("tail", ["ReLU", "Tanh"])
+def test_the_chapter_shows_the_stored_sum_or_what_it_lacks(tmp_path, tail):
+    results = device(net_calls(tmp_path, tail=tail))
+    best = {"case_id": results.cases.case_id[0], "model": "best", "predicted_seconds": 1.0, "low": 0.5, "high": 2.0}
+    results = ResultSet(results.manifest, {**results, "predictions": [best, *operator_sums(results)]})
+    (chapter,) = (chapter for chapter in make_book(results).chapters if chapter.name == "accuracy")
+    (row,) = next(block for block in chapter.blocks if getattr(block, "name", "") == "accuracy-whole").rows
+    if tail == "ReLU":
+        assert row.cells[-1].value == pytest.approx(0.5, abs=0.01)
+    else:
+        assert "no model for its calls of tanh" in row.note and len(row.cells) == 3
