@@ -67,7 +67,18 @@ def run(
         manifest.pop("overwrite", None)
         results = store.save(assemble(plan, manifest, journal.records), overwrite)
         journal.discard()
-    return results
+    return with_predictions(results, output) if loaded.predict else results
+
+
+def with_predictions(results: ResultSet, output: Place) -> ResultSet:
+    """For a suite's `predict: true`. Too few cases, as under --filter, are no failure of the run."""
+    from reportgen.api.fitting import fit
+
+    try:
+        fit(results, output=output)
+    except IncompleteError as error:
+        log.warning("%s", error.message)
+    return Store(output).open(results.label)
 
 
 def _series_in(store: Store) -> list[str]:

@@ -8,11 +8,10 @@ from statistics import median
 from typing import Any
 
 from reportgen.measure import host
-from reportgen.measure.devices.stream import OTHER_STREAM
 from reportgen.measure.journal import Record
 from reportgen.measure.models.profiles import join_profiles
 from reportgen.measure.plan import Plan
-from reportgen.measure.timing import CONTENDED, drift
+from reportgen.measure.timing import CONTENDED, OTHER_STREAM, drift
 from reportgen.results.resultset import ResultSet
 from reportgen.results.summary import summarize
 from reportgen.results.words import Status

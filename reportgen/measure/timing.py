@@ -12,6 +12,7 @@ Call = Callable[[], object]
 Now = Callable[[], float]
 
 SAMPLES_PER_ROUND = 25
+OTHER_STREAM = "it leaves work on another stream, which events would miss, so its time is the host's; join the streams"
 CONTENDED = 0.1  # the share of the timing that threads may spend waiting for a core
 _SHORTEST_BATCH = 1e-4  # reading the clock twice costs about 0.1 µs, and a synchronisation a few
 _LARGEST_BATCH = 1 << 20

@@ -14,6 +14,8 @@ import pyarrow.parquet as pq
 import reportgen
 from tests.history.nights import night, put
 
+_CONTENTS = {}  # by ETag, since each request to the S3 server is slow
+
 
 def git(folder, *arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
@@ -108,7 +110,12 @@ class BucketPlace(Place):
         return {key.removeprefix("some/where/"): self.client.get_object(Bucket=self.name, Key=key) for key in keys}
 
     def files(self):
-        return {path: found["Body"].read() for path, found in self.objects().items() if path != ".publish.lock"}
+        files = {}
+        for item in self.client.list_objects_v2(Bucket=self.name).get("Contents", ()):
+            if item["ETag"] not in _CONTENTS:
+                _CONTENTS[item["ETag"]] = self.client.get_object(Bucket=self.name, Key=item["Key"])["Body"].read()
+            files[item["Key"].removeprefix("some/where/")] = _CONTENTS[item["ETag"]]
+        return {path: content for path, content in files.items() if path != ".publish.lock"}
 
     def add(self, files):
         for path, content in files.items():

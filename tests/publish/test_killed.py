@@ -58,7 +58,8 @@ def test_killed_in_the_middle_of_each_step(kind, request, tmp_path):
     done = whole.publish(3, alias="stable", keep=2)
     assert done.pruned == ["books/n1"]
     doomed = ["published.json", "cases.parquet", "book.json", "history.parquet", "versions.js", "index.html", None]
-    for number, name in enumerate(doomed):
+    # Both hosts take the same steps. A bucket differs in showing a book file by file.
+    for number, name in enumerate(doomed if kind == "folder" else ["book.json", None]):
         place = new_place(str(number))
         place.add(start)
 

@@ -12,9 +12,9 @@ import torch
 from reportgen.measure.devices.base import Device, Row
 from reportgen.measure.devices.launches import trace_launches
 from reportgen.measure.devices.sensors import open_sensors
-from reportgen.measure.devices.stream import OTHER_STREAM, UNHELD, DeviceTimer, host_clock, leaves_work_behind
+from reportgen.measure.devices.stream import UNHELD, DeviceTimer, host_clock, leaves_work_behind
 from reportgen.measure.host import Cache
-from reportgen.measure.timing import Call, Clock, Timed
+from reportgen.measure.timing import OTHER_STREAM, Call, Clock, Timed
 from reportgen.operators.operator import Unsupported
 from reportgen.suite.cases import Settings
 

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 
 from reportgen.measure.timing import Call, Clock, Now, Timed, time_calls
 
-OTHER_STREAM = "it leaves work on another stream, which events would miss, so its time is the host's; join the streams"
 UNHELD = "it waits for the device, or is very slow to launch, so its device time includes launch cost"
 
 SHORTEST_HOLD, LONGEST_HOLD = 2e-5, 0.05
