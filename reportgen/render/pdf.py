@@ -21,24 +21,29 @@ from reportgen.render.templating import Templates
 
 log = logging.getLogger(__name__)
 
-INSTALL_PANGO = "Install Pango (`apt install libpango-1.0-0 libpangoft2-1.0-0`, or `brew install pango`)."
+_INSTALL_PANGO = (
+    "Install Pango: `apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, "
+    "or the package `pango` with dnf, apk, conda or brew."
+)
 _PRINT_ENTRIES = 150  # of a legend in the book; its own PDF has them all
 
 
-def pdf_problem() -> str | None:
-    """Why no PDF can be made here, a missing browser apart."""
+def pdf_problem() -> IncompleteError | None:
+    """Why no PDF can be made here."""
     try:
         with redirect_stdout(io.StringIO()):  # WeasyPrint prints advice of its own
             import weasyprint  # noqa: F401
-    except (ImportError, OSError) as error:
-        return f"WeasyPrint cannot start: {str(error).partition(':')[0]}"
+    except ImportError as error:
+        return IncompleteError(f"WeasyPrint cannot start: {error}", "Install it with `pip install weasyprint`.")
+    except OSError as error:
+        return IncompleteError(f"WeasyPrint needs Pango, and {str(error).partition(':')[0]}", _INSTALL_PANGO)
     return None
 
 
 def printed_files(book: Book, templates: Templates, sheets: bool = True) -> dict[str, bytes]:
     """By path in the book's folder. `sheets` are the rooflines' own files."""
     if problem := pdf_problem():
-        raise IncompleteError(problem, INSTALL_PANGO)
+        raise problem
     printer = _Printer(templates)
     context = BLOCK_TOOLS | {
         "book": book,
