@@ -42,6 +42,8 @@ def fit(results: Results = LATEST, *, output: Place = "output", op: Words = None
         )
     if rest := [group for group in groups if group.obstacle]:
         log.info("no model for %s, such as %s", plural(len(rest), "group"), obstacles(rest))
+    if ignored := sorted({name for group in usable for name in group.ignored}):
+        log.info("not taken as part of a shape: %s", one_line(", ".join(ignored)))
     rows = []
     with threadpool_limits(1):  # the matrices are small, and threads only get in each other's way
         for group in usable:

@@ -184,3 +184,11 @@ def test_real_v100_matrix_products(tmp_path):
     results = reportgen.import_files([sample("kernel-timings", "v100_gemm.csv")], output=tmp_path)
     best = reportgen.fit(results, output=tmp_path, op="mm").query("model == 'best'")
     assert list(best.cases) == [160, 160] and best.gmae.max() < 0.05 and best.held.between(0.84, 0.96).all()
+
+
+def test_a_tables_rates_and_run_numbers_are_no_part_of_a_shape():
+    shapes = [(2**power, run) for power in range(12) for run in (1, 2)]
+    cases = [case("all_reduce", params={"bytes": n, "run": run, "busbw": n / run, "GB/s": run}) for n, run in shapes]
+    (group,) = groups_of(result_set(cases, imported=[{"file": "times.csv", "format": "csv"}]))
+    assert group.ignored == ["GB/s", "busbw", "run"] and list(group.encoder.ranges) == ["bytes"]
+    assert len(set(group.shape_numbers)) == 12

@@ -73,7 +73,7 @@ def completed(group: Group, given: Mapping[str, Any]) -> Params:
     fixed = [name for name, (low, high) in encoder.ranges.items() if low == high]
     fixed += [name for name, choices in encoder.choices.items() if len(choices) == 1]
     always = set.intersection(*map(set, group.params))
-    params = {name: group.params[0][name] for name in fixed if name in always} | group.defaults | our_params(op, given)
+    params = group.defaults | {name: group.params[0][name] for name in fixed if name in always} | our_params(op, given)
     if missing := [name for name in known if name in always and name not in params]:
         raise InputError(
             f"{op} needs a value for {', '.join(missing)}", f"Add {' '.join(f'{name}=…' for name in missing)}."

@@ -1,6 +1,7 @@
 """A result set's cases, as one group for each operator, impl, dtype and mode."""
 
 import json
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,13 @@ from reportgen.results.words import Status
 
 ENOUGH_CASES = 20
 _WORK = ("flops", "bytes")
+# Columns of a table that are no part of a shape. A rate would give the time away, and a run's number would let one
+# shape be both learnt from and held out.
+_NO_SHAPE = re.compile(
+    r"(.*[\W_])?([kmgtp]flops?|[gt]ops|[kmgt]i?bps|\w*bw|bandwidth|throughput|speed_?up|latency|util\w*|mfu)([\W_].*)?"
+    r"|.*(/s|per_s|per_sec|per_second)\)?|(run|trial|rep|repeat|repetition|iteration|round|seed|sample)(_?(id|no))?",
+    re.IGNORECASE,
+)
 
 
 class Key(NamedTuple):
@@ -38,6 +46,7 @@ class Group:
     params: list[Params]  # under our names, with the defaults filled in
     times: Numbers  # logs of seconds
     defaults: Params
+    ignored: list[str]  # columns that were not taken for params
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -72,18 +81,21 @@ def groups_of(results: ResultSet, op: str | None = None) -> list[Group]:
     by_key = defaultdict(list)
     for row in records(cases.sort_values("case_id")[["case_id", *Key._fields, "params", "seconds"]]):
         by_key[Key(*(row[part] for part in Key._fields))].append(row)
-    defaults = results.manifest.get("defaults") or {}
-    return [_group(key, rows, defaults.get(key.op) or {}) for key, rows in by_key.items()]
+    defaults, imported = results.manifest.get("defaults") or {}, bool(results.manifest.get("imported"))
+    return [_group(key, rows, defaults.get(key.op) or {}, imported) for key, rows in by_key.items()]
 
 
-def _group(key: Key, rows: list[dict[str, Any]], defaults: Params) -> Group:
-    params = [our_params(key.op, defaults | _parsed(row["params"])) for row in rows]
+def _group(key: Key, rows: list[dict[str, Any]], defaults: Params, imported: bool) -> Group:
+    given = [defaults | _parsed(row["params"]) for row in rows]
+    # In a measured run, every param is one.
+    ignored = {name for name in set().union(*given) if _NO_SHAPE.fullmatch(name)} if imported else set()
+    params = [our_params(key.op, {name: each[name] for name in each if name not in ignored}) for each in given]
     # Work that a table lists beside the shape is no part of it: nobody could give it for a new one.
     shapes = [{name: value for name, value in each.items() if name not in _WORK} for each in params]
-    if shapes != params and len(set(map(repr, shapes))) == len(shapes):
+    if shapes != params and len(set(map(repr, shapes))) == len(set(map(repr, params))):
         params = shapes
     times = np.log([row["seconds"] for row in rows])
-    return Group(key, [row["case_id"] for row in rows], params, times, our_params(key.op, defaults))
+    return Group(key, [row["case_id"] for row in rows], params, times, our_params(key.op, defaults), sorted(ignored))
 
 
 def _parsed(text: str | None) -> Params:
