@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import unquote, urlsplit
 
-_USER = re.compile(r"(?<=://)[^/\s]*@")
+_USER = re.compile(r"(?<=://)(?:[^/\s]*|[^/\s:]*:(?!\d+/)[^\s@]*)@")  # a password may hold a slash
 _QUERY = re.compile(r"(://[^\s?'\"]*)\?[^\s'\"]*")
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSWORD")
 _SHORTEST_SECRET = 8  # below that, a value such as "1" would blank out ordinary words

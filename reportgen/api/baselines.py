@@ -41,8 +41,11 @@ def against_baseline(
     """Logs the outcome. None where the series has no other book yet."""
     old = load_baseline(checked_baseline(baseline, output), new, output)
     if old is None:
-        where = "" if baseline == LATEST else f" at {redacted(str(baseline))}"
-        log.info("no baseline yet%s: %s is the only book of its series, so it has no comparison", where, new.label)
+        if baseline == LATEST:
+            log.info("no baseline yet: %s is the only book of its series, so it has no comparison", new.label)
+        else:
+            cause = "it has no other book of this series, is not a site yet, or needs a sign-in"
+            log.warning("no baseline yet at %s: %s. There is no comparison", redacted(str(baseline)), cause)
         return None
     comparison = compare_in_series(old, new, output, threshold)
     for caveat in caveats(comparison):

@@ -1,6 +1,7 @@
 """`load`: from what a user calls a result set to its tables."""
 
 import os
+import re
 from pathlib import Path
 
 from reportgen.api.arguments import Place
@@ -45,9 +46,14 @@ def load_baseline(baseline: Results, new: ResultSet, output: Place = "output") -
 
 
 def is_published(name: Place, output: Place) -> bool:
-    """A URL, or the folder of a site. A label outranks a folder of the same name."""
-    is_site = os.path.isfile(Path(name) / VERSIONS)  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-    return is_url(name) or (is_site and name != LATEST and name not in Store(output).labels())
+    """A URL, or the folder of a site, its `latest/` or a series. A label outranks a folder of the same name."""
+    if is_url(name):
+        return True
+    if name == LATEST or name in Store(output).labels():
+        return False
+    site = re.sub(r"/(latest|series/[^/]+(/latest)?)$", "", Path(name).as_posix())
+    # Path.is_file would raise on a name that is too long.
+    return any(os.path.isfile(Path(folder, VERSIONS)) for folder in (name, site))  # noqa: PTH113
 
 
 def awaits_a_site(name: Place) -> bool:

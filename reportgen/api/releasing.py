@@ -6,15 +6,17 @@ from pathlib import Path
 
 from reportgen.api.arguments import Place, fraction
 from reportgen.api.baselines import against_baseline
-from reportgen.api.loading import Results, load
+from reportgen.api.loading import Results, awaits_a_site, load
 from reportgen.book.build import make_book
 from reportgen.book.notes import release_notes
 from reportgen.errors import IncompleteError, InputError
 from reportgen.files import write_atomic
 from reportgen.publish.release import Release
 from reportgen.redact import redacted
-from reportgen.render.entry import PDF
+from reportgen.render.entry import ENTRY, PDF
 from reportgen.render.templating import Templates
+from reportgen.results.fetching import fetch
+from reportgen.results.resultset import ResultSet
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,17 @@ def notes(
         raise InputError("--github and --tag go together", "Give both: --github OWNER/REPO --tag v1.2.0.")
     if site is not None and not site.startswith(("http://", "https://")):
         raise InputError(f"--site: {redacted(site)!r} is not a web address", "Give the site's, from https:// on.")
+    if not isinstance(old, ResultSet) and awaits_a_site(old) and not Path(old).is_dir():
+        load(old, output)  # says that there is no such result set: a slip must not pass for a first release
     after = load(new, output)
     comparison = against_baseline(old, after, output, fraction(threshold))
     release = Release(github, tag) if github is not None and tag is not None else None
-    links, address = {}, site or after.site or ""
-    if address.startswith(("http://", "https://")):
-        links["The book"] = f"{redacted(address).removesuffix('index.html').rstrip('/')}/books/{after.label}/index.html"
+    address = site or after.site or _published_beside(comparison.old.site if comparison else None, after)
+    page, links = f"books/{after.label}/index.html", {}
+    if address and address.startswith(("http://", "https://")):
+        links["The book"] = f"{redacted(address).removesuffix('index.html').rstrip('/')}/{page}"
+    elif release is None and Path(output, "site", page).is_file():
+        links["The book"] = f"../site/{page}"
     markdown, printed, problem = Path(output, "notes", f"{after.label}.md"), None, None
     if pdf:
         from reportgen.render.pdf import printed_files
@@ -64,8 +71,16 @@ def notes(
     write_atomic(markdown, release_notes(after, comparison, links))
     if release is not None:
         if printed is not None:
-            links["PDF"] = release.attach(printed.name, content)
-        release.write_notes(lambda room: release_notes(after, comparison, links, room))
+            del links["PDF"]
+        try:
+            links |= {"PDF": release.attach(printed.name, content)} if printed else {}
+        finally:  # the notes are worth having even on a release that takes no file
+            release.write_notes(lambda room: release_notes(after, comparison, links, room))
     if problem:
         raise IncompleteError(f"wrote {markdown}, but no PDF: {problem.message}", problem.fix) from problem
     return Notes(release_notes(after, comparison, links), markdown, printed, release.page if release else None)
+
+
+def _published_beside(site: str | None, results: ResultSet) -> str | None:
+    """The old side's site, if the new book is on it too."""
+    return site if site and fetch(site, f"books/{results.label}/{ENTRY}") else None

@@ -55,6 +55,8 @@ def choose(local: dict[str, Entry], hosted: Hosted, wishes: Wishes, place: str) 
     marks = _marked(hosted.marks, [book.label for book in new or books[:1]], wishes)
     entries = hosted.entries | offered
     pruned = _beyond(wishes.keep, entries, marks)
+    if old := [book.label for book in new if book.folder in pruned]:
+        log.warning("--keep leaves only the numbers of %s, as older than the rest; --pin keeps a book", ", ".join(old))
     entries = {folder: entry for folder, entry in entries.items() if folder not in pruned}
     return Choice(entries, [folder for folder in offered if folder in entries], pruned, marks)
 
@@ -84,11 +86,13 @@ def _marked(marks: Marks, labels: list[str], wishes: Wishes) -> Marks:
     """`labels` are the books that the flags are about, newest first."""
     for alias in wishes.aliases:
         check_distinct(alias, [*marks.aliases, *wishes.aliases], "alias")
+    never_latest = set(marks.never_latest) - set(labels if wishes.overwrite else ())
+    never_latest |= set(() if wishes.latest else labels)
     return marks.model_copy(
         update={
             "aliases": marks.aliases | {alias: label for alias in wishes.aliases for label in labels[:1]},
             "pinned": sorted({*marks.pinned, *(labels if wishes.pin else ())}),
-            "never_latest": sorted({*marks.never_latest, *(() if wishes.latest else labels)}),
+            "never_latest": sorted(never_latest),
         }
     )
 

@@ -86,12 +86,16 @@ class _Plan:
             index = {}
         entries = {f"{folder}/{ENTRY}": self._local_file(f"{folder}/{ENTRY}") for folder in self.arriving}
         leaving = [folder for folder in choice.pruned if folder in hosted.entries]
-        leaving += [folder for folder in hosted.remains if folder not in choice.entries]
-        marks = choice.marks.model_copy(update={"arriving": self.arriving, "leaving": leaving})
-        # A folder without its entry is no book, so the entry goes first and comes last.
+        # What is left of a pinned or aliased book waits for its publisher to come back.
+        spared = {f"books/{label}" for label in (*choice.marks.pinned, *choice.marks.aliases.values())}
+        remains = {folder for folder in hosted.remains if folder not in choice.entries}
+        leaving += sorted(remains - spared)
+        arriving = [*self.arriving, *sorted(remains & spared)]
+        marks = choice.marks.model_copy(update={"arriving": arriving, "leaving": leaving})
+        # A folder without its entry is no book, so the entry comes last, and goes first where the data change.
         work: list[Files] = [
             self._changed(assets),
-            {path: None for path in entries if path in self._stamps},
+            {f"{folder}/{ENTRY}": None for folder in self.arriving if self._has_other_data(folder)},
             {path: content for path, content in books.items() if path not in entries},
             dict(entries),
             self._changed(own.pages) | self._copies(own),
@@ -112,6 +116,10 @@ class _Plan:
         work.insert(0, {MARKS: early.to_json()})
         work.insert(-2, {MARKS: marks.to_json()} if marks != early else {})
         return [Step(files) for files in work if files]
+
+    def _has_other_data(self, folder: str) -> bool:
+        hosted = self._hosted.entries.get(folder)
+        return hosted is not None and hosted.digest != self._local[folder].digest
 
     def _site_files(self, templates: Path | None) -> SiteFiles:
         entries = self._choice.entries

@@ -51,7 +51,7 @@ def _download(url: str) -> bytes | None:
         try:
             return _get(url)
         except HTTPError as error:
-            if error.code in _ABSENT:
+            if error.code in _ABSENT and not (error.code == 403 and urlsplit(url).username):
                 return None
             cause, passing = f"HTTP {error.code} {error.reason}", error.code >= 500 or error.code == 429
         except (OSError, HTTPException, ValueError) as error:

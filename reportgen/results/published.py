@@ -18,6 +18,7 @@ from reportgen.results.resultset import ResultSet
 
 VERSIONS = "versions.json"
 _FILE = re.compile(r"/[^/]*\.(html|pdf|json|parquet)$")
+_RAW_PASSWORD = re.compile(r"\w+://[^/\s:@]*:(?!\d+[/?#])[^@]*[/?#][^@]*@")
 _INSIDE = re.compile(r"(?P<site>.*?)/(?P<part>books/[^/]+|alias/[^/]+|series/[^/]+(?:/latest)?|latest)(?:/data)?")
 
 
@@ -39,9 +40,10 @@ class Published:
 
     @classmethod
     def at(cls, name: str | Path) -> "Published":
-        if not is_url(name):
-            return cls(str(name))
-        url = _FILE.sub("", re.split(r"[?#]", str(name))[0]).rstrip("/")
+        if is_url(name) and _RAW_PASSWORD.match(str(name)):
+            fix = "Write / as %2F, ? as %3F and # as %23."
+            raise InputError(f"the password for {redacted(str(name))} holds a sign that ends a URL's host", fix)
+        url = _FILE.sub("", re.split(r"[?#]", str(name))[0]).rstrip("/") if is_url(name) else Path(name).as_posix()
         inside = _INSIDE.fullmatch(url)
         # A site may itself lie in a folder called books/x or latest. Asking also shows at once a host that is down.
         if fetch(url, VERSIONS) is not None or inside is None:

@@ -10,6 +10,7 @@ import pytest
 import reportgen
 from reportgen.publish.hosts import bucket as buckets
 from reportgen.publish.hosts import folder as folders
+from tests.history.nights import night
 from tests.publish.places import BucketPlace, FolderPlace
 from tests.running import ROOT
 
@@ -110,3 +111,21 @@ def test_a_publisher_that_lost_its_lease_starts_again(bucket, monkeypatch):
     monkeypatch.setattr(buckets.Bucket, "write", robbed_once)
     reportgen.publish(**bucket.keywords, output=bucket.runner(1))
     assert bucket.labels() == ["n2", "n1"]
+
+
+@pytest.mark.parametrize("times", [[0.01, 0.02], [9.0]], ids=["rendered again", "with other data"])
+def test_a_pinned_book_outlives_a_publisher_killed_while_replacing_it(bucket, times):
+    bucket.publish(1, pin=True)
+    output, put = bucket.runner(night(1, times)), buckets.Bucket._put
+    (output / "site/books/n1/operators.html").write_text("new")
+
+    def dying(self, path, content):
+        if path.endswith("n1/operators.html"):
+            raise Killed
+        put(self, path, content)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(buckets.Bucket, "_put", dying)
+        reportgen.publish(**bucket.keywords, output=output, overwrite=True)
+    bucket.publish(2, keep=1)
+    assert "books/n1/data/cases.parquet" in bucket.files() and ("n1" in bucket.labels()) == (len(times) == 2)

@@ -148,6 +148,8 @@ def test_names_stay_text_and_cannot_forge_a_marker():
     assert END not in text and "<b>" not in html and "gemm&lt;b&gt;" in html and "a|b" in html
 
 
-def test_a_first_release_has_notes_too():
+def test_a_first_release_has_notes_too_but_a_mistyped_path_has_none():
+    with pytest.raises(InputError, match="no result set"):
+        reportgen.notes("artifacts/v1.l", every_verdict()[0], pdf=False)
     written = reportgen.notes("latest", every_verdict()[0], pdf=False)
     assert "9 cases timed, and 2 failed" in written.text and written.markdown.read_text() == written.text

@@ -66,7 +66,7 @@ def test_any_address_of_a_book_or_a_site_is_a_result_set(folder, url):
 def test_a_baseline_is_the_newest_other_book_of_its_own_series(folder, url):
     folder.publish(1, 2, night(3, [0.5], series="h100"))
     folder.publish(4, latest=False)
-    for site in (url, f"{url}/latest/", folder.root):
+    for site in (url, f"{url}/latest/", folder.root, folder.root / "latest"):
         assert load_baseline(site, night(5, [1.0])).label == "n2"
         assert load_baseline(site, night(2, [1.0])).label == "n1"
         assert load_baseline(site, night(5, [1.0], series="h100")).label == "n3"
@@ -95,3 +95,17 @@ def test_a_host_in_trouble_is_not_taken_for_an_empty_one(folder, monkeypatch):
     with web_server(folder.scratch, Down) as server, pytest.raises(InputError, match="HTTP 503") as caught:
         reportgen.build("smoke", baseline=server.replace("://", "://me:hunter2hunter2@"))
     assert "hunter2" not in str(caught.value) and not (folder.scratch / "output").exists()
+
+
+def test_notes_link_to_the_book_only_where_it_is(folder, url):
+    folder.publish(1, 2)
+    assert f"[The book]({url}/books/n2/index.html)" in reportgen.notes(url, night(2, [0.01, 0.02]), pdf=False).text
+    assert "[The book]" not in reportgen.notes(url, night(3, [1.0]), pdf=False).text
+    assert "(../site/books/n3/index.html)" in reportgen.notes(url, "n3", output=folder.runner(3), pdf=False).text
+
+
+@pytest.mark.parametrize("password", ["ab/cdEF12345", "Summer2024#x", "what?ever123"])
+def test_a_password_with_a_raw_separator_is_not_printed(password):
+    with pytest.raises(InputError, match=r"password for https://127\.0\.0\.1/site holds") as caught:
+        reportgen.load(f"https://ci:{password}@127.0.0.1/site")
+    assert password[:4] not in str(caught.value)

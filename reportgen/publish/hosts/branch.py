@@ -31,7 +31,9 @@ class Branch(Host):
         self._prefix = "".join(f"{part}/" for part in inside.parts)
         self._url = _address(remote, here)
         self._settings = _settings(self._url, here)
-        self._author = ask_git(here, "var", "GIT_COMMITTER_IDENT") or f"reportgen <reportgen@localhost> {int(time.time())} +0000"
+        self._author = (
+            ask_git(here, "var", "GIT_COMMITTER_IDENT") or f"reportgen <reportgen@localhost> {int(time.time())} +0000"
+        )
         self.name = f"{branch} of {redacted(self._url)}"
 
     @contextmanager
