@@ -8,7 +8,6 @@ import numpy as np
 from reportgen.analysis.inference import ALPHA, Estimates, Numbers, moderate
 
 ENOUGH_CASES = 6  # to learn of noise from the spread across cases
-ENOUGH_BOOKS = 5  # to learn of it from the history
 
 # Of a case's variance between rounds, the share that is taken to last a whole run.
 _LEAST_LASTING_SHARE, _USUAL_LASTING_SHARE, _MOST_LASTING_SHARE = 0.01, 0.05, 0.5

@@ -173,7 +173,7 @@ def _bounds(workload: Workload, source: Source) -> Iterator[Sentence]:
         return sum(kernel["percent_of_time"] or 0 for kernel in workload.kernels if kernel["bound"] == bound)
 
     if len(workload.kernels) > 1 and any(kernel["bound"] for kernel in workload.kernels):
-        verdicts = {Bound.MEMORY: "is memory-bound", Bound.COMPUTE: "is compute-bound", None: "has no verdict"}
+        verdicts = {Bound.MEMORY: "is memory-bound", Bound.COMPUTE: "is compute-bound", None: "has no known bound"}
         parts = [f"{format_value(share(key), Unit.PERCENT)} {words}" for key, words in verdicts.items() if share(key)]
         yield f"Of the {workload.noun}s' time, {joined(parts)}. See the ", Link("rooflines", "roofline.html"), "."
 

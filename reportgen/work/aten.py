@@ -65,7 +65,7 @@ def count_flops(name: str, arguments: Sequence[Any]) -> Work | None:
     if not shapes:
         return None
     if name in _PRODUCTS:
-        return Work(flops=_PRODUCTS[name](*arguments), unit="matrix")
+        return Work(flops=_PRODUCTS[name](*arguments), unit="vector" if name in ("mv", "addmv", "dot") else "matrix")
     if name.startswith("_scaled_dot_product_") and "math" not in name:
         return Work(flops=_attention(name.endswith("backward"), shapes, arguments), unit="matrix")
     if name in FIRST_INPUT_STEPS:

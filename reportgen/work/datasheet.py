@@ -81,3 +81,8 @@ def datasheet_rows(device_name: str, cores: int | None = None) -> list[dict[str,
         for dtype in (float8 if column == "float8" else [column])
         if peak is not None
     ]
+
+
+def memory_word(bus_bits: float) -> str:
+    """What a GPU's memory is called. One stack of HBM is already wider than any GDDR bus."""
+    return "HBM" if bus_bits >= 1024 else "DRAM"

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
+from reportgen.importers import devices
 from reportgen.importers.base import Imported
 from reportgen.importers.ncu.file import Launch, read_launches
 from reportgen.importers.ncu.metrics import VECTOR, Arithmetic, Metrics
 from reportgen.importers.ncu.nvtx import open_ranges
 from reportgen.results.manifest import timestamp
 from reportgen.units import plural
+from reportgen.work.datasheet import memory_word
 
 Row = dict[str, Any]
 
-_HBM_BUS_BITS = 2048
 _REPLAYED = (
     "Nsight Compute replays each kernel alone, by default with flushed caches and locked clocks, "
     "so its times differ from a trace's."
@@ -72,10 +73,9 @@ def _on_device(path: Path, launches: list[Launch], wanted: str | None) -> tuple[
         return launches, [several] * (len(present) > 1)
     if not present:
         return launches, ["The file does not say which device ran each launch, so --device chose nothing."]
-    word = wanted.strip().casefold().removeprefix("cuda:")
-    chosen = [launch for launch in launches if word in (launch.device, (launch.device_name or "").casefold() or None)]
-    if not chosen:
-        raise InputError(f"{path} has no launches for --device {wanted}", f"Choose from: {', '.join(present)}.")
+    names = {launch.device: launch.device_name or launch.device for launch in launches if launch.device is not None}
+    picked = devices.choose(names, wanted.strip(), path)
+    chosen = [launch for launch in launches if launch.device in picked]
     others = len(launches) - len(chosen)
     left_out = f"This is device {wanted} alone, without {plural(others, 'launch', 'launches')} on other devices."
     return chosen, [left_out] * bool(others)
@@ -139,7 +139,7 @@ def _describe(launch: Launch) -> Row:
         "kind": "cuda",
         "name": launch.device_name,
         "memory_bytes": attribute("total_memory"),
-        "memory_name": "HBM" if (attribute("global_memory_bus_width") or 0) >= _HBM_BUS_BITS else "DRAM",
+        "memory_name": memory_word(attribute("global_memory_bus_width") or 0),
         "cores": attribute("multiprocessor_count"),
         "isa": f"sm_{major}{minor or 0}" if major else None,
     }

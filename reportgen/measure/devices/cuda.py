@@ -17,12 +17,12 @@ from reportgen.measure.host import Cache
 from reportgen.measure.timing import OTHER_STREAM, Call, Clock, Timed
 from reportgen.operators.operator import Unsupported
 from reportgen.suite.cases import Settings
+from reportgen.work.datasheet import memory_word
 
 _MIB = 1 << 20
 # These have 4 MiB of L2 for each die of so many cores, and an L3 that torch does not report.
 _CORES_A_DIE = {"gfx942": 38, "gfx950": 32}
 _AMD_WITH_TF32 = ("gfx942", "gfx950")
-_HBM_BUS_BITS = 1024
 
 
 class CudaStream:
@@ -103,7 +103,7 @@ class Cuda(Device):
             "kind": "rocm" if self.rocm else "cuda",
             "name": self.properties.name or self.isa,
             "memory_bytes": self.properties.total_memory,
-            "memory_name": "HBM" if getattr(self.properties, "memory_bus_width", 0) >= _HBM_BUS_BITS else "DRAM",
+            "memory_name": memory_word(getattr(self.properties, "memory_bus_width", 0)),
             "cores": self.properties.multi_processor_count,
             "isa": self.isa,
             "system": f"{platform.system()} {platform.release()}",

@@ -3,17 +3,14 @@
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
-
-import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.importers.base import Imported
 from reportgen.importers.kineto import read_trace
+from reportgen.importers.rounds import rows_of
 from reportgen.measure.crew import crew_of
 from reportgen.measure.journal import Record
 from reportgen.measure.processes.pool import Failure, Pool
-from reportgen.results.schema import Rows, records
 from reportgen.results.words import Mode
 from reportgen.suite.cases import Case
 
@@ -52,7 +49,7 @@ def join_profiles(profiles: Iterable[Record], first_launch: int) -> dict[str, li
 
 
 def _record(case: Case, trace: Imported, facts: Record) -> Record:
-    tables = {name: _plain(trace.tables.get(name, ())) for name in TABLES}
+    tables = {name: rows_of(trace, name) for name in TABLES}
     if case.mode == Mode.BACKWARD:
         for name in ("kernels", "layers"):
             tables[name] = [row for row in tables[name] if row.get("mode") == Mode.BACKWARD]
@@ -62,7 +59,3 @@ def _record(case: Case, trace: Imported, facts: Record) -> Record:
     notes = [*about.get("notes", ()), *trace.warnings, *(note for note, true in applies.items() if true)]
     own = {"source": "model", "case_id": case.case_id, "profiler_slowdown": facts["slowdown"], "notes": notes}
     return {"tables": tables, "about": about | own}
-
-
-def _plain(rows: Rows) -> list[dict[str, Any]]:
-    return records(rows) if isinstance(rows, pd.DataFrame) else [dict(row) for row in rows]
