@@ -33,6 +33,7 @@ from reportgen.book.changes import (
     threshold_words,
 )
 from reportgen.book.names import clipped
+from reportgen.book.origin import date_word
 from reportgen.book.sides import Sides
 from reportgen.book.source import Source
 from reportgen.book.tables import known_columns
@@ -113,7 +114,7 @@ def _blocks(sides: Sides) -> Iterator[Block]:
 
 def _provenance(sides: Sides) -> tuple[Fact, ...]:
     def fact(name: str, source: Source) -> Fact:
-        manifest, note = source.results.manifest, f"measured {when_measured(source)}"
+        manifest, note = source.results.manifest, f"{date_word(source)} {when_measured(source)}"
         if manifest.get("commit"):
             note += f", at commit {str(manifest['commit'])[:12]}{' with changes' * bool(manifest.get('dirty'))}"
         return Fact(name, source.results.label, note)

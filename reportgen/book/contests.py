@@ -79,7 +79,7 @@ def in_tables(group: Sequence[Contest]) -> Iterator[tuple[str, list[str], list[C
 
 
 def speedup_column(title: str) -> Column:
-    return Column(title, Unit.RATIO, f"The time of {BASELINE} over this impl's, with its 95% interval.")
+    return Column(title, Unit.RATIO, f"The time of {BASELINE} over this impl's, with any 95% interval beneath.")
 
 
 def speedup_cell(found: Speedup | None) -> Cell | None:

@@ -10,7 +10,7 @@ _BORROWED = "from "  # how `import --roofs` starts a roof's method
 
 def date_word(source: Source) -> str:
     """A file that records no date has that of its import."""
-    return "dated" if source.imported else "measured"
+    return "imported" if source.undated else "dated" if source.imported else "measured"
 
 
 def imported_words(source: Source, most: int = 3) -> str:

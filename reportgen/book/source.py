@@ -107,6 +107,11 @@ class Source:
         return [file for file in files if isinstance(file, dict)] if isinstance(files, list) else []
 
     @property
+    def undated(self) -> bool:
+        """Whether its date is only that of the import."""
+        return bool(self.results.manifest.get("undated"))
+
+    @property
     def roof_word(self) -> str:
         """What the first percentage is of."""
         return "datasheet peak" if self.roofs and self.roofs.from_datasheet else "roof"

@@ -1,6 +1,7 @@
 """Phrases that several chapters share."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 from reportgen.analysis.roofline import Bound
@@ -80,7 +81,7 @@ def percent_words(case: Case) -> str:
 
 def when_measured(source: Source) -> str:
     moment = moment_of(source.results.manifest["created"])
-    return f"{moment:%Y-%m-%d %H:%M} {moment.tzname()}"
+    return f"{moment:%Y-%m-%d %H:%M} {moment.tzname()}" + " (the files have no date)" * source.undated
 
 
 def joined(words: Sequence[str], most: int = 12) -> str:
@@ -90,7 +91,9 @@ def joined(words: Sequence[str], most: int = 12) -> str:
 
 
 def sentence(clause: str) -> str:
-    return clause[:1].upper() + clause[1:] + ("" if clause.endswith((".", "…")) else ".")
+    """One that opens with the name of a file or of something in code keeps that name as it is."""
+    first = clause[:1] if re.match(r"\S*(_|\.\w|/|:\s)", clause) else clause[:1].upper()
+    return first + clause[1:] + ("" if clause.endswith((".", "…")) else ".")
 
 
 def block_name(prefix: str, text: str) -> str:
