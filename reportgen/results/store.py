@@ -82,6 +82,8 @@ class Store:
         """A label, `latest`, or the folder of a result set or of a book."""
         if name == LATEST:
             newest = next((label for label, manifest in self.manifests().items() if manifest.get("series")), None)
+            if newest is None and any("shard" in manifest for manifest in self.manifests().values()):
+                raise InputError(f"{self.root} holds only shards", "Join them with `reportgen merge`, or name one.")
             if newest is None:
                 raise InputError(f"{self.root} holds no result set", "Make one with `reportgen run SUITE`.")
             return ResultSet.read(self.root / newest)
