@@ -103,6 +103,11 @@ def _timing(source: Source) -> Iterator[str]:
         )
     else:
         yield "A case's time is the median of its samples. One round gives no interval."
+    if isinstance(parts := source.results.manifest.get("parts"), list) and len(parts) > 1:
+        yield (
+            f"The run was split into {len(parts):,} parts, on like machines. All the rounds and impls of a case ran on "
+            "one. Roofs are the highest reading of any, and the time taken is their sum."
+        )
     if any(case["device_seconds"] for case in source.timed):
         yield (
             "The time is device time, from events around the kernels. Host time also holds the cost of the launch. "
