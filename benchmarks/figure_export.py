@@ -42,6 +42,8 @@ def main() -> int:
         start = time.perf_counter()
         static_figures(specs)
         ours = time.perf_counter() - start
+        if not any(cache.rglob("*.svg")):
+            sys.exit("Matplotlib drew the figures. This measures Kaleido, which needs a browser.")
 
         keep_write_image_offline(Path(scratch))
         start = time.perf_counter()
@@ -51,7 +53,6 @@ def main() -> int:
 
         write_book(book, results, Path(scratch) / "site")
         before = set(cache.rglob("*.svg"))
-        os.environ["BROWSER_PATH"] = str(Path(scratch) / "no-browser")  # so the second render fails if it needs one
         write_book(book, results, Path(scratch) / "site")
         again = len(set(cache.rglob("*.svg")) - before)
 

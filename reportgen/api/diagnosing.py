@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from reportgen.errors import ReportgenError
+from reportgen.errors import IncompleteError, ReportgenError
 from reportgen.measure import host
 from reportgen.measure.plan import describe
 from reportgen.measure.processes.pool import Pool
@@ -47,18 +47,31 @@ def _measuring() -> Iterator[Finding]:
 
 
 def _rendering() -> Iterator[Finding]:
-    if missing := [name for name in ("jinja2", "plotly", "kaleido", "weasyprint") if find_spec(name) is None]:
+    if missing := [name for name in ("jinja2", "plotly", "matplotlib") if find_spec(name) is None]:
         yield Finding("rendering", False, f"`run` works, but not `render`: pip install {' '.join(missing)}")
         return
-    from reportgen.render.browser import find_browser
     from reportgen.render.pdf import pdf_problem
 
-    browser = find_browser()
-    yield Finding(
-        "browser", bool(browser), browser or "the PDF's figures need one: install chromium, or set BROWSER_PATH"
-    )
-    problem = pdf_problem()
-    yield Finding("PDF", problem is None, problem or "WeasyPrint and Pango work")
+    yield _browser()
+    if problem := pdf_problem():
+        yield Finding("PDF", False, f"only the site is written: {problem.message}. {problem.fix}")
+    else:
+        yield Finding("PDF", True, "WeasyPrint and Pango work")
+
+
+def _browser() -> Finding:
+    """A browser that is there may still fail or hang, so it is given a figure to draw."""
+    from reportgen.render.browser import find_browser
+    from reportgen.render.export import matplotlib_chosen
+    from reportgen.render.kaleido_export import export_with_kaleido
+
+    if matplotlib_chosen():
+        return Finding("browser", True, "none is needed: REPORTGEN_FIGURES chooses Matplotlib")
+    try:
+        list(export_with_kaleido([{"data": [], "layout": {}}]))
+    except IncompleteError as error:
+        return Finding("browser", False, f"Matplotlib draws the PDF's figures instead: {error.message}. {error.fix}")
+    return Finding("browser", True, str(find_browser()))
 
 
 def _package(name: str, cost: str) -> Finding:

@@ -13,9 +13,11 @@ def find_browser() -> str | None:
     """BROWSER_PATH alone if it is set. Else PATH, the usual places, and last Kaleido's own download."""
     if chosen := os.environ.get("BROWSER_PATH"):
         return shutil.which(chosen)
-    from choreographer.browsers import Chromium
-
     for name in ("chromium", "chromium-browser", "google-chrome"):
         if found := shutil.which(name):
             return found
+    try:
+        from choreographer.browsers import Chromium
+    except ImportError:
+        return None
     return Chromium.find_browser(skip_local=True) or Chromium.find_browser(skip_local=False) or None

@@ -4,9 +4,12 @@ import asyncio
 import json
 import os
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 from choreographer.browsers import Chromium
 from kaleido import Kaleido
 
@@ -32,7 +35,17 @@ async def export(browser: str, folder: Path) -> None:
             (folder / "partial").rename(folder / f"{index}.svg")
 
 
+def end_with_parent() -> None:
+    """Standard input closes if reportgen is killed, and then nobody else is left to end a hung browser."""
+    os.read(sys.stdin.fileno(), 1)
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            process.kill()
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=end_with_parent, daemon=True).start()
     try:
         asyncio.run(export(sys.argv[1], Path(sys.argv[2])))
     except Exception as error:

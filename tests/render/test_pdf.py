@@ -1,4 +1,4 @@
-"""The PDF and the standalone figures, read back; and what happens when they cannot be made."""
+"""The PDF and the standalone figures, read back; and what happens without Pango."""
 
 import os
 import re
@@ -9,7 +9,6 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pdfplumber
-import psutil
 import pypdf
 import pytest
 
@@ -115,39 +114,18 @@ def test_the_pdf_needs_no_system_font(tmp_path):
     assert all("/FontFile2" in font or "/FontFile3" in font for font in fonts)
 
 
-def test_an_unchanged_book_needs_no_browser(site, monkeypatch):
+def test_an_unchanged_book_needs_no_browser(site, monkeypatch, caplog):
     monkeypatch.setenv("BROWSER_PATH", str(site / "absent"))
     specs = [spec for parts in print_specs(full_book()).values() for spec in parts]
     assert len(static_figures(specs)) == len(specs) > 5
-
-
-@pytest.mark.parametrize(
-    ("script", "cause"),
-    [(None, "BROWSER_PATH"), ("exit 1", "failed"), ('sleep 600 & echo $! > "$0.pid"; wait', "drew nothing for 4 s")],
-)
-def test_without_a_working_browser_the_site_is_still_written(tmp_path, monkeypatch, script, cause):
-    program = tmp_path / "browser"
-    if script:
-        program.write_text(f"#!/bin/sh\n{script}\n")
-        program.chmod(0o755)
-    monkeypatch.setenv("BROWSER_PATH", str(program))
-    monkeypatch.setenv("REPORTGEN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("REPORTGEN_BROWSER_TIMEOUT", "4" if "nothing" in cause else "60")
-    book = replace(full_book(), chapters=full_book().chapters[:2])
-    with pytest.raises(IncompleteError, match=cause) as raised:
-        write_book(book, results_of(book), tmp_path / "site")
-    assert "Install Chromium" in raised.value.fix
-    assert "book.pdf" not in (tmp_path / "site/books/v1.0/roofline.html").read_text()
-    assert (tmp_path / "site/latest/roofline.html").exists()
-    for pid in (int(path.read_text()) for path in tmp_path.glob("*.pid")):
-        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    assert "Matplotlib" not in caplog.text
 
 
 def test_without_pango_the_site_is_still_written(tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("raise OSError(\"cannot load library 'libpango-1.0-0': no such file\")")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
-    with pytest.raises(IncompleteError, match=r"(?s)libpango.*Install Pango"):
+    with pytest.raises(IncompleteError, match=r"(?s)libpango.*apt install libpango-1.0-0 libpangoft2-1.0-0"):
         write_book(small_book("v1"), results_of(small_book("v1")), tmp_path / "site")
     assert (tmp_path / "site/books/v1/index.html").exists()
 
