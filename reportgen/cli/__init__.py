@@ -8,7 +8,7 @@ import traceback
 from reportgen.errors import ExitCode, ReportgenError
 
 _INTERRUPTED = 130
-_EXTRAS_OF_RENDER = ("jinja2", "plotly", "kaleido", "weasyprint", "matplotlib")
+_EXTRAS_OF_RENDER = ("jinja2", "plotly", "matplotlib")
 
 
 def main() -> None:
