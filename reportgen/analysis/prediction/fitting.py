@@ -1,5 +1,6 @@
 """Choosing a model, and the held-out predictions that say how good the choice is."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -115,6 +116,8 @@ def _sound(shapes: Shapes, times: Numbers) -> NDArray[np.bool_]:
 def _scored(predict: Predictor, errors: Numbers) -> Fitted:
     # The root weighs small errors nearly as GMAE does, without letting one lucky hit decide.
     score = float(np.mean(np.sqrt(np.abs(errors))) ** 2)
-    # A billionth more, so that rounding cannot put an exact prediction outside its own interval.
-    reach = float(np.quantile(np.abs(errors), COVERAGE)) + 1e-9
+    # The conformal rank: with few cases, the plain quantile holds too seldom. A billionth more keeps rounding from
+    # putting an exact prediction outside its own interval.
+    rank = min(math.ceil((len(errors) + 1) * COVERAGE), len(errors))
+    reach = float(np.sort(np.abs(errors))[rank - 1]) + 1e-9
     return Fitted(predict, -reach, reach, score)
