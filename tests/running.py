@@ -1,7 +1,10 @@
 """Running the real command line, and suites that finish quickly."""
 
+import multiprocessing
+import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -11,8 +14,41 @@ COMMAND = [sys.executable, "-m", "reportgen"]
 QUICK = "roofline: false\nmeasure: {rounds: 2, seconds: 0.003, threads: 1}\n"
 
 
+# Most of a short command's time goes to imports, so commands are forked from a process that has done those.
+_FORKING = multiprocessing.get_context("forkserver")
+_FORKING.set_forkserver_preload(
+    ["tests.running", "reportgen.cli.app", "reportgen.api.building", "reportgen.api.gating", "reportgen.api.showing"]
+)
+
+
+def _command(arguments, folder, environment, streams):
+    from reportgen.cli import main
+
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    tempfile.tempdir, sys.argv = None, ["reportgen", *arguments]
+    for number, path in enumerate(streams, 1):
+        os.dup2(os.open(path, os.O_WRONLY), number)
+    main()
+
+
+def _forked(arguments, cwd):
+    with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as errors:
+        folder = Path.cwd() / (cwd or "")
+        process = _FORKING.Process(target=_command, args=(arguments, folder, dict(os.environ), (out.name, errors.name)))
+        process.start()
+        process.join()
+        return subprocess.CompletedProcess(arguments, process.exitcode, out.read(), errors.read())
+
+
 def cli(*arguments, cwd=None, expect=0, **options):
-    done = subprocess.run([*COMMAND, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, **options)
+    """With any of `subprocess.run`'s options, the command starts from nothing."""
+    words = list(map(str, arguments))
+    if options:
+        done = subprocess.run([*COMMAND, *words], cwd=cwd, capture_output=True, text=True, **options)
+    else:
+        done = _forked(words, cwd)
     assert "Traceback" not in done.stderr, done.stderr
     assert expect is None or done.returncode == expect, done.stdout + done.stderr
     return done

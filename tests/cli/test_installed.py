@@ -12,6 +12,11 @@ import reportgen
 from tests.running import ROOT
 
 
+@pytest.fixture(autouse=True)
+def no_other_copy(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 def install(source, folder):
     """A new environment with reportgen of its own. The dependencies are borrowed, to spare the download."""
     venv.create(folder, symlinks=True)
