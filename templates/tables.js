@@ -9,8 +9,10 @@
     return made;
   };
 
+  const partsOf = (cell) => (typeof cell === "string" ? [cell] : cell);
+
   const buildCell = (cell, column) => {
-    const { text, note, tone, link, meter } = typeof cell === "string" ? { text: cell } : cell;
+    const [text, note, tone, link, meter] = partsOf(cell);
     const made = element("td", { className: `${column.kind} ${tone ?? ""}` }, link ? element("a", { href: link }, text) : text);
     if (meter !== undefined) made.append(element("span", { className: "meter" }, element("span", { style: `width: ${meter}%` })));
     if (note) made.append(element("small", {}, note));
@@ -33,7 +35,8 @@
     const build = () => {
       const lines = (row.inner ?? []).map((cells) => element("tr", { className: "inner" }, ...cells.map((cell, index) => buildCell(cell, columns[index]))));
       if (row.detail) {
-        const cell = element("td", { colSpan: row.element.rows[0].cells.length }, element("code", {}, row.detail));
+        const text = row.detail === true ? row.values[0] : row.detail;
+        const cell = element("td", { colSpan: row.element.rows[0].cells.length }, element("code", {}, text));
         lines.unshift(element("tr", { className: "note detail" }, cell));
       }
       row.element.append(...lines);
@@ -52,13 +55,13 @@
 
   const searchText = (row) => {
     const shown = row.cells
-      ? row.cells.map((cell) => (typeof cell === "string" ? cell : `${cell.text} ${cell.note ?? ""}`))
+      ? row.cells.map((cell) => (typeof cell === "string" ? cell : `${cell[0]} ${cell[1]}`))
       : [...row.element.rows[0].cells].map((cell) => cell.textContent);
     return [...shown, ...row.values.filter((value) => typeof value === "string"), row.note ?? ""].join(" ");
   };
 
   const cellNotes = (row) =>
-    row.cells?.map((cell) => cell.note) ?? [...row.element.rows[0].cells].map((cell) => cell.querySelector("small")?.textContent);
+    row.cells?.map((cell) => partsOf(cell)[1]) ?? [...row.element.rows[0].cells].map((cell) => cell.querySelector("small")?.textContent);
 
   // Unknown values go last, whichever way the column is sorted.
   const byColumn = (index, sign) => (first, second) => {
@@ -111,7 +114,8 @@
     };
     const reveal = () => {
       table.querySelector(".found")?.classList.remove("found");
-      const row = rows.find((each) => `#${each.anchor}` === location.hash);
+      const wanted = location.hash.slice(1); // once: each reading of it is a call into the browser
+      const row = rows.find((each) => each.anchor === wanted);
       if (!row) return;
       if (!matching.includes(row)) {
         filter.value = "";

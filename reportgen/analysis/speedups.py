@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import geometric_mean
 
 import pandas as pd
@@ -20,7 +21,7 @@ class Speedup:
     ratio: float  # the baseline's time over the other's: above 1 is faster
     rounds: Mapping[int, float]  # the same within each round that timed both
 
-    @property
+    @cached_property
     def interval(self) -> tuple[float, float] | None:
         """At 95%. Both sides of a round share a process, so what slowed the whole round cancels."""
         if not self.rounds:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Literal
 
+from reportgen.analysis.spread import thinned
 from reportgen.book.figures import Figure
 from reportgen.results.labels import slug
 from reportgen.units import Unit
@@ -104,6 +105,11 @@ class Table:
     caption: str = ""
     print_rows: int = 120  # the PDF shows this many, and says where the rest are
     print_open: int = 0  # and so many of them open
+    print_evenly: bool = False  # from all through the table, where its first rows matter no more than its last
+
+    @property
+    def printed(self) -> tuple[Row, ...]:
+        return tuple(thinned(self.rows, self.print_rows)) if self.print_evenly else self.rows[: self.print_rows]
 
 
 Block = Heading | Text | Bullets | Code | Facts | Table | Figure

@@ -8,14 +8,16 @@ from dataclasses import replace
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Fact, Facts, Heading, Link, Row, Sentence, Table, Text
 from reportgen.book.contests import BASELINE, impl_of
 from reportgen.book.names import Case, clipped, operator_of
+from reportgen.book.sections import in_sections
 from reportgen.book.source import Source, is_model
-from reportgen.book.tables import by_reason
+from reportgen.book.tables import by_reason, shared_rows
 from reportgen.book.words import LARGE_ERROR, block_name, case_target, error_words, failure_words, status_cell
 from reportgen.dtypes import ITEM_SIZES
 from reportgen.results.words import FAILURES, Status
 from reportgen.units import Unit, plural
 
-PRINTED_OPERATORS = 200
+PRINTED_ROWS = 300  # shared among the impls
+MOST_IMPLS = 12
 MODEL_ERRORS = " A whole model passes by the norm of its error, so its largest error may be large."
 _QUOTED = re.compile(r"""(?<!\w)(["'])[^"']+\1""")
 
@@ -37,8 +39,11 @@ def chapter(source: Source) -> Chapter | None:
         ),
         _counts(source.cases),
     ]
-    for impl in sorted(impls, key=lambda impl: (impl != BASELINE, impl)):
-        blocks += [Heading(impl, block_name("impl", impl)), _matrix(impl, impls[impl])]
+    in_order = {impl: impls[impl] for impl in sorted(impls, key=lambda impl: (impl != BASELINE, impl))}
+    sections = in_sections(in_order, MOST_IMPLS, "impls")
+    print_rows = shared_rows(PRINTED_ROWS, len(sections))
+    for impl, cases in sections.items():
+        blocks += [Heading(impl, block_name("impl", impl)), _matrix(impl, cases, print_rows)]
     if unsupported := [case for case in source.cases if case["status"] == Status.UNSUPPORTED]:
         blocks += [Heading("What is unsupported", "unsupported"), _reasons("unsupported-reasons", unsupported)]
     return Chapter("correctness", "Correctness", tuple(blocks))
@@ -78,21 +83,24 @@ def _counts(cases: list[Case]) -> Facts:
     )
 
 
-def _matrix(impl: str, cases: list[Case]) -> Table:
+def _matrix(impl: str, cases: list[Case], print_rows: int) -> Table:
     grid: dict[str, dict[str, list[Case]]] = defaultdict(lambda: defaultdict(list))
-    for case in cases:
+    too_many = len(set(map(operator_of, cases))) > print_rows
+    for case in sorted(cases, key=_rank) if too_many else cases:
         grid[operator_of(case)][case["dtype"] or "unknown"].append(case)
     order = {dtype: place for place, dtype in enumerate(ITEM_SIZES)}
     dtypes = sorted({dtype for row in grid.values() for dtype in row}, key=lambda name: (order.get(name, 99), name))
+    notes = ["The worst operators come first."] * too_many
+    if impl == BASELINE and "float64" in dtypes:
+        notes.append("Eager is the reference, so its float64 column shows only that results repeat.")
     return Table(
         name=block_name("errors", impl),
         title=f"{impl}: the largest error, by operator and dtype",
         titled=False,
-        caption="Eager is the reference, so its float64 column shows only that results repeat."
-        * (impl == BASELINE and "float64" in dtypes),
+        caption=" ".join(notes),
         columns=(Column("Operator"), *(Column(dtype, Unit.NUMBER) for dtype in dtypes)),
         rows=tuple(Row((op, *(_cell(row[dtype]) for dtype in dtypes))) for op, row in grid.items()),
-        print_rows=PRINTED_OPERATORS,
+        print_rows=print_rows,
     )
 
 
@@ -130,7 +138,7 @@ def _reasons(name: str, cases: list[Case]) -> Table:
     for case in cases:
         pattern = _QUOTED.sub("…", failure_words(case))
         for own in filter(None, (case["op"], case["dtype"])):
-            pattern = re.sub(rf"\b{re.escape(own)}\b", "…", pattern)
+            pattern = re.sub(rf"\b{re.escape(own)}\b", "…", pattern) if own in pattern else pattern
         alike[pattern].append(case)
     groups: dict[str, list[Case]] = defaultdict(list)
     for pattern, members in alike.items():

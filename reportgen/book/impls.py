@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.analysis.roofline import Bound
 from reportgen.analysis.speedups import mean_speedup
@@ -19,13 +20,15 @@ from reportgen.book.contests import (
     speedup_words,
 )
 from reportgen.book.figures import Axis, Bars, Guide, Series
+from reportgen.book.sections import MOST_FAMILIES, in_sections
 from reportgen.book.source import Source, family_of
 from reportgen.book.tables import known_columns, shared_rows
 from reportgen.book.words import block_name, failure_words, percent_words
 from reportgen.results.words import FAILURES
 from reportgen.units import Unit, plural
 
-PRINTED_ROWS = 200  # shared among the families
+PRINTED_ROWS = 200  # shared among the tables
+MOST_SIDE_BY_SIDE = 6  # impls beside the baseline. A family with more has a row for each
 MOST_DOTS = 40
 MOST_IN_SUMMARY = 4
 
@@ -43,9 +46,11 @@ def chapter(source: Source) -> Chapter | None:
     ]
     if any(contest.speedups for group in families.values() for contest in group):
         blocks += [_means(families), *_figure(families)]
-    for family, group in families.items():
+    tables = {family: list(_tables(source, family, group)) for family, group in families.items()}
+    print_rows = shared_rows(PRINTED_ROWS, sum(map(len, tables.values())))
+    for family, own in tables.items():
         blocks.append(Heading(family, block_name("family", family)))
-        blocks += _tables(source, family, group, shared_rows(PRINTED_ROWS, len(families)))
+        blocks += [replace(known_columns(table), print_rows=print_rows, print_evenly=True) for table in own]
     return Chapter("impls", "Impl against impl", tuple(blocks))
 
 
@@ -70,7 +75,7 @@ def _by_family(source: Source) -> dict[str, list[Contest]]:
         if len(contest.sides) > 1:
             families[family_of(contest.case)].append(contest)
             met |= sum(bool(case["ops_per_second"]) for case in contest.sides.values()) > 1
-    return families if met else {}
+    return in_sections(families, MOST_FAMILIES, "families") if met else {}
 
 
 def _challengers(group: list[Contest]) -> list[str]:
@@ -94,16 +99,22 @@ def _means(families: dict[str, list[Contest]]) -> Table:
             Column("Where all impls ran", Unit.RATIO, "The mean over the cases that every impl has: to rank them."),
             Column("Left out", Unit.COUNT, "Cases in which either side failed, is unsupported or was not run."),
         ),
-        rows=tuple(
-            _mean_row(name, impl, group) for name, group in groups for impl in impls_in(group) if impl != BASELINE
-        ),
+        rows=tuple(row for name, group in groups for row in _mean_rows(name, group)),
     )
     return known_columns(table)
 
 
-def _mean_row(name: str, impl: str, group: list[Contest]) -> Row:
+def _mean_rows(name: str, group: list[Contest]) -> list[Row]:
+    entered, rivals = defaultdict(list), len(_challengers(group))
+    for contest in group:
+        for impl in contest.sides.keys() - {BASELINE}:
+            entered[impl].append(contest)
+    return [_mean_row(name, impl, entered[impl], rivals) for impl in sorted(entered)]
+
+
+def _mean_row(name: str, impl: str, group: list[Contest], rivals: int) -> Row:
+    """`group` holds the contests that the impl is in."""
     found = [contest.speedups[impl] for contest in group if impl in contest.speedups]
-    rivals = len(_challengers(group))
     common = [each.speedups[impl] for each in group if impl in each.speedups and len(each.speedups) == rivals > 1]
     ratios = [each.ratio for each in found]
     return Row(
@@ -115,7 +126,7 @@ def _mean_row(name: str, impl: str, group: list[Contest]) -> Row:
             min(ratios, default=None),
             max(ratios, default=None),
             Cell(mean_speedup(common).ratio, note=plural(len(common), "case")) if common else None,
-            sum(impl in contest.sides for contest in group) - len(found),
+            len(group) - len(found),
         )
     )
 
@@ -126,15 +137,19 @@ def _figure(families: dict[str, list[Contest]]) -> Iterator[Block]:
         for contest in group:
             for impl, found in contest.speedups.items():
                 ratios[impl][family].append(found.ratio)
+    drawn = sorted(ratios, key=lambda impl: -sum(map(len, ratios[impl].values())))[:MOST_SIDE_BY_SIDE]
+    caption = f"A dot is a case. A row has up to {MOST_DOTS} for each impl, extremes included."
+    if len(drawn) < len(ratios):
+        caption += f" Of {len(ratios):,} impls, these are the {len(drawn)} with the most cases."
     series = []
-    for impl, by_family in sorted(ratios.items()):
-        dots = [(family, ratio) for family, own in by_family.items() for ratio in thinned(sorted(own), MOST_DOTS)]
+    for impl in sorted(drawn):
+        dots = [(family, ratio) for family, own in ratios[impl].items() for ratio in thinned(sorted(own), MOST_DOTS)]
         series.append(Series(impl, tuple(family for family, _ in dots), tuple(ratio for _, ratio in dots)))
     if sum(len(each.x) for each in series) > 2:
         yield Bars(
             name="speedups",
             title=f"Speed-up over {BASELINE}, by family" + f": {series[0].name}" * (len(series) == 1),
-            caption=f"A dot is a case. A row has up to {MOST_DOTS} for each impl, extremes included.",
+            caption=caption,
             value=Axis("Speed-up", Unit.RATIO, log=True),
             series=tuple(series),
             guides=(Guide(1, BASELINE),),
@@ -142,21 +157,41 @@ def _figure(families: dict[str, list[Contest]]) -> Iterator[Block]:
         )
 
 
-def _tables(source: Source, family: str, group: list[Contest], print_rows: int) -> Iterator[Table]:
+def _tables(source: Source, family: str, group: list[Contest]) -> Iterator[Table]:
+    if len(set(impls_in(group)) - {BASELINE}) > MOST_SIDE_BY_SIDE:
+        yield _long_table(source, family, group)
+        return
     for suffix, impls, rows in in_tables(group):
         columns = [CASE_COLUMN]
         for impl in impls:
-            columns.append(Column(impl, Unit.SECONDS, f"The time of one call; beneath, its % of {source.roof_word}."))
+            columns.append(_time_column(source, impl))
             columns += [speedup_column(f"{impl} speed-up")] * (impl != BASELINE)
-        table = Table(
+        yield Table(
             name=block_name("impls", family) + suffix,
             title=f"{family}: {', '.join(impls)}",
             titled=bool(suffix),
             columns=tuple(columns),
             rows=tuple(_row(source, contest, impls) for contest in rows),
-            print_rows=print_rows,
         )
-        yield known_columns(table)
+
+
+def _long_table(source: Source, family: str, group: list[Contest]) -> Table:
+    def row(contest: Contest, impl: str) -> Row:
+        wide = _row(source, contest, [BASELINE, impl])
+        return replace(wide, cells=(wide.cells[0], impl, *wide.cells[1:]))
+
+    times = _time_column(source, BASELINE), _time_column(source, "Its time")
+    return Table(
+        name=block_name("impls", family),
+        title=f"{family}: every impl",
+        titled=False,
+        columns=(CASE_COLUMN, Column("Impl"), *times, speedup_column("Speed-up")),
+        rows=tuple(row(contest, impl) for contest in group for impl in contest.sides if impl != BASELINE),
+    )
+
+
+def _time_column(source: Source, title: str) -> Column:
+    return Column(title, Unit.SECONDS, f"The time of one call; beneath, its % of {source.roof_word}.")
 
 
 def _row(source: Source, contest: Contest, impls: list[str]) -> Row:

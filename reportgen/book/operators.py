@@ -4,7 +4,9 @@ from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT, NO_LINK_ROOF
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, Row, Table, Text, Tone, case_anchor
 from reportgen.book.configs import config_blocks, first_call_cell
 from reportgen.book.names import Case, operator_of, params_label
+from reportgen.book.operator_totals import operator_totals
 from reportgen.book.scaling import scaling_figures
+from reportgen.book.sections import MOST_FAMILIES, in_sections
 from reportgen.book.source import Source
 from reportgen.book.spread import spread_figures
 from reportgen.book.tables import known_columns, shared_rows
@@ -26,15 +28,19 @@ PRINTED_ROWS = 400  # shared among the families
 def chapter(source: Source) -> Chapter | None:
     if not source.cases:
         return None
-    scaling, scaling_left_out = scaling_figures(source)
-    spread, spread_left_out = spread_figures(source)
+    sections = in_sections(source.families, MOST_FAMILIES, "families")
+    print_rows = shared_rows(PRINTED_ROWS, len(sections))
+    scaling, scaling_left_out = scaling_figures(source, sections)
+    spread, spread_left_out = spread_figures(source, sections)
     blocks: list[Block] = [Text(_opening(source))]
     blocks += [Text(note, "muted") for note in (scaling_left_out, spread_left_out) if note]
-    for family, cases in source.families.items():
+    if any(len(cases) > print_rows for cases in sections.values()):
+        blocks.append(operator_totals(source))
+    for family, cases in sections.items():
         blocks += [
             Heading(family, block_name("family", family)),
             *_models(source, cases),
-            _table(source, family, cases),
+            _table(source, family, cases, print_rows),
         ]
         blocks += [*scaling.get(family, ()), *spread.get(family, ())]
     return Chapter("operators", "Operators", (*blocks, *config_blocks(source)))
@@ -65,7 +71,7 @@ def _opening(source: Source) -> str:
     return f"{text} A dash means unknown."
 
 
-def _table(source: Source, family: str, cases: list[Case]) -> Table:
+def _table(source: Source, family: str, cases: list[Case], print_rows: int) -> Table:
     two_clocks = any(case["device_seconds"] for case in cases)
     all_on_device = two_clocks and all(case["device_seconds"] for case in cases if case["seconds"])
     columns = (
@@ -106,7 +112,8 @@ def _table(source: Source, family: str, cases: list[Case]) -> Table:
         * any(case["reason"] == NO_LINK_ROOF for case in cases),
         columns=columns,
         rows=tuple(_row(case, source, all_on_device) for case in cases),
-        print_rows=shared_rows(PRINTED_ROWS, len(source.families)),
+        print_rows=print_rows,
+        print_evenly=True,
     )
     return known_columns(table)
 

@@ -225,7 +225,7 @@ def _above_roof_table(source: Source, cases: list[Case]) -> Table:
             )
             for case in cases[:MOST_LISTED]
         ),
-        caption=f"The Operators chapter has the other {rest:,}." if rest > 0 else "",
+        caption=f"The site's operator tables have the other {rest:,}." if rest > 0 else "",
         print_rows=40,
     )
 

@@ -10,7 +10,7 @@ from reportgen.analysis.spread import thinned
 from reportgen.book.figures import Axis, Guide, Lines, Series
 from reportgen.book.names import Case, clipped, is_number, operator_of, params_label, short_labels, variant
 from reportgen.book.roofs import BANDWIDTH, WORKING_SET, cache_guides
-from reportgen.book.source import Source, family_of
+from reportgen.book.source import Source
 from reportgen.book.words import block_name, joined
 from reportgen.units import Unit
 
@@ -40,8 +40,9 @@ _BANDWIDTH = Plot(
 )
 
 
-def scaling_figures(source: Source) -> tuple[dict[str, list[Lines]], str]:
+def scaling_figures(source: Source, sections: dict[str, list[Case]]) -> tuple[dict[str, list[Lines]], str]:
     """The figures by family, and a sentence on the operators that were left without one."""
+    section_of = {case["case_id"]: family for family, cases in sections.items() for case in cases}
     operators: dict[str, list[Case]] = defaultdict(list)
     for case in source.timed:
         if case["family"] != COLLECTIVE:  # which has its own chapter
@@ -49,11 +50,11 @@ def scaling_figures(source: Source) -> tuple[dict[str, list[Lines]], str]:
     possible = defaultdict(list)
     for op, cases in operators.items():
         if (plot := _plot_for(cases)) and (lines := _lines(cases, plot)):
-            possible[family_of(cases[0])].append((op, plot, lines))
+            possible[section_of[cases[0]["case_id"]]].append((op, plot, lines))
     in_turn = list(filter(None, chain.from_iterable(zip_longest(*possible.values()))))
     figures = defaultdict(list)
     for op, plot, lines in in_turn[:MOST_FIGURES]:
-        figures[family_of(operators[op][0])].append(_figure(source, op, plot, lines))
+        figures[section_of[operators[op][0]["case_id"]]].append(_figure(source, op, plot, lines))
     left_out = [clipped(op, 40) for op, _, _ in in_turn[MOST_FIGURES:]]
     note = f"A book has at most {MOST_FIGURES} scaling plots, so there is none for {joined(left_out)}."
     return figures, note if left_out else ""

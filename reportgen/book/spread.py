@@ -14,11 +14,11 @@ FEWEST_CASES, MOST_CASES, ALL_ROWS = 8, 40, 80  # the families share the rows
 MOST_DOTS = 30
 
 
-def spread_figures(source: Source) -> tuple[dict[str, list[Bars]], str]:
+def spread_figures(source: Source, sections: dict[str, list[Case]]) -> tuple[dict[str, list[Bars]], str]:
     """The figures by family, and a sentence on the families that were left without one."""
     sampled = {
         family: cases
-        for family, every in source.families.items()
+        for family, every in sections.items()
         if (cases := [case for case in every if case["spread"] is not None])
     }
     families = list(sampled)

@@ -122,7 +122,7 @@ def _failures(source: Source) -> Iterator[Block]:
                 Row((case_cell(case), Cell(case["status"], tone="bad"), clipped(failure_words(case), 200)))
                 for case in failed[:MOST_FAILURES]
             ),
-            caption=f"The Operators chapter has the other {rest:,}." if rest > 0 else "",
+            caption=f"The site's operator tables have the other {rest:,}." if rest > 0 else "",
         )
     elif source.cases and not source.timed:
         yield Text("No case was timed, so this book has no findings.", "warning")

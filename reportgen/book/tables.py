@@ -14,6 +14,9 @@ def known_columns(table: Table) -> Table:
     """The table without the columns in which no row has a value, or a status in its place."""
     kept = [place for place in range(len(table.columns)) if any(_known(row.cells[place]) for row in table.rows)]
 
+    if len(kept) == len(table.columns):
+        return table
+
     def narrowed(row: Row) -> Row:
         return replace(row, cells=tuple(row.cells[place] for place in kept), inner=tuple(map(narrowed, row.inner)))
 

@@ -25,7 +25,7 @@ class PrintLinks:
                 if isinstance(block, Heading):
                     anchors.append(block.anchor)
                 if isinstance(block, Table):
-                    anchors += [row.anchor for row in block.rows[: block.print_rows]]
+                    anchors += [row.anchor for row in block.printed]
                 self._ids.update(print_id(chapter.name, anchor) for anchor in anchors)
 
     def __call__(self, target: str) -> str:

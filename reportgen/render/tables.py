@@ -1,15 +1,18 @@
 """A table's cells as they are shown, its data for the page's script, and its column widths on paper."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from reportgen.book.blocks import Cell, Column, Row, Table, Value
+from reportgen.book.blocks import Block, Cell, Column, Row, Table, Value
 from reportgen.render.fonts import pieces, text_width
 from reportgen.render.links import site_url
 from reportgen.units import SI_SYMBOLS, Unit, format_value, is_unknown
 
-PAGE_ROWS = 200
+_PAGE_SIZES = (200, 100, 50, 25, 10)
+_ROWS_AT_ONCE = 400  # in all the tables of a page: a browser's time goes into laying them out
 PRINTED_INNER_ROWS = 3
+_PLAIN = Cell(None)
 _CSV_UNITS = SI_SYMBOLS | {Unit.PERCENT: "%", Unit.CHANGE: "ratio", Unit.INTENSITY: "FLOP/B", Unit.CELSIUS: "°C"}
 # These mirror print.css. Widths are in ems.
 _PRINT_POINTS = 516
@@ -18,8 +21,7 @@ _TEXT_INDENT = 0.6
 _LONGEST_UNBROKEN = 11
 
 
-@dataclass(frozen=True)
-class Shown:
+class Shown(NamedTuple):
     value: Value
     text: str
     note: str
@@ -31,8 +33,8 @@ class Shown:
 def shown_cells(table: Table, row: Row) -> list[Shown]:
     cells = []
     for column, given in zip(table.columns, row.cells, strict=True):
-        cell = given if isinstance(given, Cell) else Cell(given)
-        value: Any = None if is_unknown(cell.value) else cell.value
+        cell, raw = (given, given.value) if isinstance(given, Cell) else (_PLAIN, given)
+        value: Any = None if is_unknown(raw) else raw
         value = value.item() if hasattr(value, "item") else value  # numpy's numbers are not JSON
         text = format_value(value, column.unit) if cell.text is None else cell.text
         meter = round(min(max(value, 0), 100)) if column.meter and isinstance(value, int | float) else None
@@ -52,25 +54,40 @@ def column_class(column: Column) -> str:
     return column.unit.value if column.unit.is_text else "number"
 
 
-def table_data(table: Table) -> dict[str, Any]:
+def cell_classes(table: Table, on_paper: bool) -> list[str]:
+    """For each column. Empty for one that is not shown."""
+    shown = visible_columns(table, on_paper)
+    return [column_class(column) if column in shown else "" for column in table.columns]
+
+
+def page_rows(blocks: Iterable[Block]) -> int:
+    """How many rows each table of a page shows at a time."""
+    lengths = [len(block.rows) for block in blocks if isinstance(block, Table)]
+    fitting = (size for size in _PAGE_SIZES if sum(min(length, size) for length in lengths) <= _ROWS_AT_ONCE)
+    return next(fitting, _PAGE_SIZES[-1])
+
+
+def table_data(table: Table, page_rows: int) -> dict[str, Any]:
     """Every row's raw values, and how to show the rows that are not in the HTML."""
     rows, width = [], len(visible_columns(table, on_paper=False))
     for index, row in enumerate(table.rows):
         cells = shown_cells(table, row)
         data: dict[str, Any] = {"values": [cell.value for cell in cells], "note": row.note, "anchor": row.anchor}
-        if index >= PAGE_ROWS:
+        if index >= page_rows:
             data["cells"] = [_compact(cell) for cell in cells[:width]]
-        data["detail"] = row.detail
+        data["detail"] = row.detail == cells[0].value != "" or row.detail  # true for the first value over again
         data["inner"] = [[_compact(cell) for cell in shown_cells(table, inner)[:width]] for inner in row.inner]
         rows.append({key: value for key, value in data.items() if value})
     columns = [{"csv": _csv_title(column), "kind": column_class(column)} for column in table.columns]
-    return {"name": table.name, "pageRows": PAGE_ROWS, "columns": columns, "rows": rows}
+    return {"name": table.name, "pageRows": page_rows, "columns": columns, "rows": rows}
 
 
-def _compact(cell: Shown) -> str | dict[str, Any]:
-    parts = {"note": cell.note, "tone": cell.tone, "link": cell.link and site_url(cell.link), "meter": cell.meter}
-    extras = {key: value for key, value in parts.items() if value not in ("", None)}
-    return {"text": cell.text, **extras} if extras else cell.text
+def _compact(cell: Shown) -> str | list[Any]:
+    """The text alone, or as much of this list as says anything."""
+    parts = [cell.text, cell.note, cell.tone, cell.link and site_url(cell.link), cell.meter]
+    while len(parts) > 1 and parts[-1] in ("", None):
+        parts.pop()
+    return parts if len(parts) > 1 else cell.text
 
 
 def _csv_title(column: Column) -> str:
@@ -86,7 +103,7 @@ class Fit:
 
 def fit_to_paper(table: Table) -> Fit:
     """The largest type at which no number wraps, with the room that is left given to the texts."""
-    outer = table.rows[: table.print_rows]
+    outer = table.printed
     rows = [shown_cells(table, each) for n, row in enumerate(outer) for each in (row, *printed_inner(table, n))]
     printed = visible_columns(table, on_paper=True)
     needs = [_need(column, [row[i] for row in rows]) for i, column in enumerate(table.columns) if column in printed]

@@ -20,9 +20,11 @@ from reportgen.version import __version__
 log = logging.getLogger(__name__)
 
 
-def _breakable(text: str) -> str:
+def _breakable(text: str, on_paper: bool = False) -> str:
     """Lets a name wrap at its separators. A very long one may as well wrap anywhere, which is quicker to lay out."""
-    return text if len(text) > 150 else Markup("<wbr>").join(re.split(r"(?<=[,/_])(?=\S)", text))
+    # WeasyPrint makes the same space of a <wbr>, but in boxes of its own, which take it far longer.
+    joint = "\N{ZERO WIDTH SPACE}" if on_paper else Markup("<wbr>")
+    return text if len(text) > 150 else joint.join(re.split(r"(?<=[,/_])(?=\S)", text))
 
 
 class _Compiled(jinja2.BytecodeCache):
