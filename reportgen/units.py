@@ -51,9 +51,11 @@ _PREFIXES = {-3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G", 4: "T", 
 
 def is_unknown(value: Any) -> bool:
     """True for None, NaN, an infinity and pandas' nulls."""
+    if isinstance(value, float):  # by far the commonest, and the test for Real is slow
+        return not math.isfinite(value)
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
-    return isinstance(value, Real) and not math.isfinite(value)
+    return not isinstance(value, str) and isinstance(value, Real) and not math.isfinite(value)
 
 
 def significant(value: float) -> str:

@@ -4,6 +4,7 @@ import html
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from reportgen.escape import printable
@@ -27,6 +28,7 @@ def plain(*lines: str) -> str:
     return "<br>".join(html.escape(printable(line), quote=False).replace("$", "&#36;") for line in lines)
 
 
+@lru_cache(maxsize=4096)  # a figure is drawn at several sizes
 def hover(*lines: str) -> str:
     return plain(*(part for line in lines if line for part in wrap(line, 26, 1)[:8]))
 

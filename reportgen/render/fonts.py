@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -44,6 +44,8 @@ class Face:
         cutter, content = Subsetter(Options(layout_features=[], hinting=False)), io.BytesIO()
         cutter.populate(text=text)
         with TTFont(self.path, recalcTimestamp=False) as font:
+            for table in ("GPOS", "GSUB", "GDEF", "BASE"):  # the cutter would take a second to read and empty them
+                del font[table]
             cutter.subset(font)
             font.save(content)
         return self.css(data_url("font/ttf", content.getvalue()))
@@ -72,6 +74,7 @@ def _advances() -> dict[str, float]:
         return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str, size: float = 1, mono: bool = False) -> float:
     advances, other = ({}, _MONO_ADVANCE) if mono else (_advances(), 0.7)
     return size * sum(

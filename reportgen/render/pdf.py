@@ -1,5 +1,6 @@
 """The PDF, and each roofline with its legend as a PDF and an SVG of its own."""
 
+import gc
 import io
 import logging
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from reportgen.book.figures import Figure, Roofline
 from reportgen.errors import IncompleteError
 from reportgen.render import plots
 from reportgen.render.canvas import Spec
+from reportgen.render.dots import with_dots_joined
 from reportgen.render.entry import PDF
 from reportgen.render.export import static_figures
 from reportgen.render.fitting import fitted
@@ -26,6 +28,7 @@ _INSTALL_PANGO = (
     "or the package `pango` with dnf, apk, conda or brew."
 )
 _PRINT_ENTRIES = 150  # of a legend in the book; its own PDF has them all
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a layout keeps nearly all that it makes, so looking for garbage finds little
 
 
 def pdf_problem() -> IncompleteError | None:
@@ -54,14 +57,15 @@ def printed_files(book: Book, templates: Templates, sheets: bool = True) -> dict
         "most_entries": _PRINT_ENTRIES,
     }
 
-    def trial(part: Book, blanks: dict[str, list[str]]) -> list[Any]:
-        return printer.pages("book.html", **context | {"book": part, "images": blanks, "url": PrintLinks(part)})
+    def trial(part: Book, blanks: dict[str, list[str]], css: str) -> list[Any]:
+        return printer.pages("book.html", css, **context | {"book": part, "images": blanks, "url": PrintLinks(part)})
 
     specs = fitted(book, print_specs(book), trial)
     svgs = iter(static_figures([spec for parts in specs.values() for spec in parts]))
     drawings = {name: [next(svgs) for _ in parts] for name, parts in specs.items()}
     context["images"] = {
-        name: [data_url("image/svg+xml", svg.encode()) for svg in parts] for name, parts in drawings.items()
+        name: [data_url("image/svg+xml", with_dots_joined(svg).encode()) for svg in parts]
+        for name, parts in drawings.items()
     }
     log.info("writing the PDF")
     files = {PDF: printer.print("book.html", **context)}
@@ -114,17 +118,23 @@ class _Printer:
         with self._document(name, context) as document:
             return bytes(document.write_pdf(stylesheets=[self._style], font_config=self._fonts))
 
-    def pages(self, name: str, **context: Any) -> list[Any]:
+    def pages(self, name: str, css: str, **context: Any) -> list[Any]:
+        from weasyprint import CSS
+
         with self._document(name, context) as document:
-            return list(document.render(stylesheets=[self._style], font_config=self._fonts).pages)
+            return list(document.render(stylesheets=[self._style, CSS(string=css)], font_config=self._fonts).pages)
 
     @contextmanager
     def _document(self, name: str, context: dict[str, Any]) -> Iterator[Any]:
         from weasyprint import HTML
 
         document = HTML(string=self._templates.render(name, **context), **self._source)
+        thresholds = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             yield document
         except Exception as error:  # it fails in many ways on CSS that it lacks, and the site need not go down with it
             fix = "Simplify the style sheet if it is your own, or upgrade WeasyPrint."
             raise IncompleteError(f"WeasyPrint failed on {name}: {error!r}", fix) from error
+        finally:
+            gc.set_threshold(*thresholds)
