@@ -24,7 +24,7 @@ setup: .venv/installed system
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,s3,triton]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,ray,s3,triton]'
 	touch $@
 
 # The PDF needs a browser for its figures and Pango for its text. Each is installed only if it is missing.

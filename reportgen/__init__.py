@@ -31,6 +31,7 @@ _HOMES = {
     "init": "api.starting",
     "list_operators": "api.inspecting",
     "load": "api.loading",
+    "merge": "api.merging",
     "notes": "api.releasing",
     "publish": "api.publishing",
     "render": "api.rendering",

@@ -32,6 +32,9 @@ def build(
     """
     _check_before_measuring(templates, levels, top)
     checked_by(by)
+    if baseline is not None and run_options.get("shard") is not None:
+        fix = "Merge the shards, and then give --baseline to `reportgen render`."
+        raise InputError("a shard cannot have a --baseline: it lacks the other shards' cases", fix)
     baseline = None if baseline is None else checked_baseline(baseline, output)
     results = run(suite, output=output, **run_options)
     try:

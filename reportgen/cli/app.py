@@ -38,6 +38,7 @@ def _main(
 for command in (
     measuring.build,
     measuring.run,
+    measuring.merge,
     measuring.render,
     looking.show,
     comparing.compare,

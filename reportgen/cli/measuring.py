@@ -29,6 +29,8 @@ def build(
     filter: o.Filter = None,
     rounds: o.Rounds = None,
     resume: o.Resume = False,
+    shard: o.Shard = None,
+    ray: o.Ray = None,
     allow_failures: o.AllowFailures = False,
     baseline: o.Baseline = None,
     no_pdf: o.NoPdf = False,
@@ -53,10 +55,26 @@ def run(
     filter: o.Filter = None,
     rounds: o.Rounds = None,
     resume: o.Resume = False,
+    shard: o.Shard = None,
+    ray: o.Ray = None,
     allow_failures: o.AllowFailures = False,
 ) -> None:
     """Measure a suite into a result set."""
     results = _measure(reportgen.run, locals())
+    print(results.folder)
+    _finish(results, allow_failures)
+
+
+def merge(
+    shards: o.Shards,
+    output: o.Output = o.OUTPUT,
+    label: o.Label = None,
+    series: o.Series = None,
+    overwrite: o.Overwrite = False,
+    allow_failures: o.AllowFailures = False,
+) -> None:
+    """Join the shards of a run into one result set."""
+    results = reportgen.merge(**o.as_keywords(locals(), "allow_failures"))
     print(results.folder)
     _finish(results, allow_failures)
 
@@ -103,6 +121,7 @@ def _finish(results: "ResultSet", allow_failures: bool) -> None:
     counts = ", ".join(f"{count} {status}" for status, count in cases.status.value_counts().items())
     lines.append(f"{results.label}: {plural(len(cases), 'case')}" + (f" ({counts})" if counts else ""))
     nothing = (cases.status == "unsupported").all() if len(cases) else results.roofs.empty
+    nothing = nothing and "shard" not in results.manifest  # the others may have measured plenty
     if nothing:
         lines.append("Nothing could be measured" + (f": {cases.message.iloc[0]}." if len(cases) else "."))
     print("\n".join(lines), file=sys.stderr)

@@ -37,6 +37,11 @@ Device = Annotated[str | None, Option(help="auto, cpu, cuda or cuda:N, in place 
 Filter = Annotated[list[str] | None, Option(metavar="TEXT", help=f"Only cases whose id holds this. {_PATTERN}")]
 Rounds = Annotated[int | None, Option(help="Rounds for every case, in place of the suite's.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted run.")]
+Shard = Annotated[str | None, Option(metavar="I/N", help="Only the Ith of N parts, from 1; merge joins them.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Measure on this Ray cluster: auto, HOST:PORT or ray://….")]
+Shards = Annotated[
+    list[str], Argument(metavar="RESULTS...", help="Each shard's label or folder, or a folder that holds them all.")
+]
 AllowFailures = Annotated[bool, Option("--allow-failures", help="Exit 0 even if cases failed.")]
 Baseline = Annotated[
     str | None,

@@ -16,10 +16,20 @@ Record = dict[str, Any]
 _FOLDER, _HEADER, _RECORDS = ".unfinished", "run.json", "records.jsonl"
 
 
-class Journal:
-    def __init__(self, output: Path, label: str) -> None:
-        self.folder = output / _FOLDER / label
+class Records:
+    """A run's results so far, in memory."""
+
+    def __init__(self) -> None:
         self.records: list[Record] = []
+
+    def append(self, record: Record) -> None:
+        self.records.append(record)
+
+
+class Journal(Records):
+    def __init__(self, output: Path, label: str) -> None:
+        super().__init__()
+        self.folder = output / _FOLDER / label
 
     @staticmethod
     def unfinished(output: Path) -> list[Record]:
@@ -67,7 +77,7 @@ class Journal:
     def append(self, record: Record) -> None:
         with writing(self.folder / _RECORDS), (self.folder / _RECORDS).open("a") as file:
             file.write(json.dumps(record) + "\n")
-        self.records.append(record)
+        super().append(record)
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -7,6 +7,7 @@ import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from reportgen.errors import InputError
@@ -40,7 +41,7 @@ class Plan:
         """Digests of what must not change between the parts of one run."""
         parts = {
             "suite": self.suite.resolved(),
-            "choice of cases or rounds": [case.to_json() for case in self.cases],
+            "choice of cases or rounds": list(map(_portable, self.cases)),
             "plugins": [hashlib.sha256(path.read_bytes()).hexdigest() for path in self.suite.plugins],
             "device": self.machine["device"]["name"],
             "package versions": self.machine["versions"],
@@ -52,8 +53,17 @@ class Plan:
             for name, part in parts.items()
         }
 
-    def manifest(self, label: str, series: str | None, created: str, command: str) -> dict[str, Any]:
+    def environment(self) -> dict[str, Any]:
+        """The manifest's account of the machine."""
         shown = ("rounds", "seconds", "threads", "cache", "tf32", "cuda_graph")
+        return {
+            "device": self.machine["device"],
+            "versions": self.machine["versions"],
+            "settings": {name: getattr(self.settings, name) for name in shown} | self.machine["settings"],
+            "call_overhead_seconds": self.machine["call_overhead_seconds"],
+        }
+
+    def manifest(self, label: str, series: str | None, created: str, command: str) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
             "label": label,
@@ -63,14 +73,16 @@ class Plan:
             "command": command,
             "host": platform.node(),
             **provenance(self.suite.folder),
-            "device": self.machine["device"],
-            "versions": self.machine["versions"],
-            "settings": {name: getattr(self.settings, name) for name in shown} | self.machine["settings"],
-            "call_overhead_seconds": self.machine["call_overhead_seconds"],
+            **self.environment(),
             "suite": self.suite.resolved(),
             "defaults": self.defaults,
             "fingerprint": self.fingerprint(),
         }
+
+
+def _portable(case: Case) -> dict[str, Any]:
+    """The same wherever the suite's folder is."""
+    return case.to_json() | {"model": case.model and Path(case.model).name}
 
 
 @contextmanager
@@ -119,12 +131,16 @@ def make_plan(
     if filters and listed and not cases and not missing_ok:
         fix = f"A filter is a piece of a case's id, such as {listed[0].case_id!r}; `*` stands for any text."
         raise InputError(f"no case of {suite.path} matches --filter {' or '.join(map(repr, filters))}", fix)
-    for name in (name for name in suite.track if machine["versions"][name] is None):
-        log.warning("%s tracks %r, which is not installed or has no version", suite.path, name)
+    warn_of_untracked(suite, machine)
     if machine["kind"] == "cpu":
         pool.preload(_slow_starts(cases))
     defaults = {case.op: info_of(case).optional for case in cases if info_of(case).optional}
     return Plan(suite, cases, settled(suite.settings), machine, defaults)
+
+
+def warn_of_untracked(suite: Suite, machine: dict[str, Any]) -> None:
+    for name in (name for name in suite.track if machine["versions"][name] is None):
+        log.warning("%s tracks %r, which is not installed or has no version", suite.path, name)
 
 
 def _as_collective(case: Case) -> Case:

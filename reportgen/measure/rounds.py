@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from reportgen.measure.crew import Crew, crew_of
-from reportgen.measure.journal import Journal, Record
+from reportgen.measure.journal import Record, Records
 from reportgen.measure.models.profiles import profile_model
 from reportgen.measure.plan import Plan
 from reportgen.measure.processes.pool import Failure, Pool
@@ -20,7 +20,7 @@ _SECONDS_BETWEEN_ROOFS = (
 _PROFILER_TRIES = 3  # each failure costs a new worker
 
 
-def measure(plan: Plan, pool: Pool, journal: Journal, report: Reporter) -> None:
+def measure(plan: Plan, pool: Pool, journal: Records, report: Reporter) -> None:
     """Do all that the journal lacks."""
     visits = [record for record in journal.records if "case_id" in record]
     done = {(record["case_id"], record["round"]) for record in visits}
@@ -118,12 +118,12 @@ def traces(pool: Pool, cases: list[Case]) -> Iterator[Record]:
             yield record | {"traced": case.case_id, "elapsed": time.monotonic() - start}
 
 
-def _seconds_since_roofs(journal: Journal) -> float:
+def _seconds_since_roofs(journal: Records) -> float:
     since = takewhile(lambda record: "roof_pass" not in record, reversed(journal.records))
     return float(sum(record["elapsed"] for record in since))
 
 
-def _roof_passes(plan: Plan, journal: Journal) -> set[int]:
+def _roof_passes(plan: Plan, journal: Records) -> set[int]:
     """A second pass, after the cases, keeps one bad spell of a shared machine from lowering a roof."""
     if plan.suite.roofline is None:
         return set()

@@ -40,6 +40,6 @@ def default_series(suite_name: str, device_name: str) -> str:
     return f"{slug(suite_name)}-{slug(device_name)}"
 
 
-def default_label(moment: datetime, commit: str | None, series: str) -> str:
+def default_label(moment: datetime, commit: str | None, series: str, ending: str = "") -> str:
     parts = [f"{moment:%Y%m%d-%H%M%S}", (commit or "")[:7], series]
-    return "-".join(filter(None, parts))[: _LONGEST - 4].rstrip(".")
+    return "-".join(filter(None, parts))[: _LONGEST - 4 - len(ending)].rstrip(".") + ending
