@@ -31,6 +31,10 @@ class InputError(ReportgenError):
     """Bad input or usage. The message names the file and the place; `fix` says what to do."""
 
 
+class DamagedError(InputError):
+    """A file that reportgen stored can no longer be read. Whatever does not need it goes on without it."""
+
+
 class IncompleteError(ReportgenError):
     """The input was fine, but part of the job could not be done."""
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from reportgen.errors import InputError
 
-_STAGING_PREFIX = ".staging-"
+_STAGING_PREFIX, _RETIRED_PREFIX = ".staging-", ".retired-"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
@@ -50,6 +50,7 @@ def write_atomic(path: Path, content: bytes | str) -> None:
         if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
             return
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(path.parent)
         staging = _staging_name(path)
         try:
             staging.write_bytes(data)
@@ -60,11 +61,12 @@ def write_atomic(path: Path, content: bytes | str) -> None:
 
 @contextmanager
 def staged_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder that takes the place of `path`, whole, if the block succeeds."""
+    """Yield an empty folder that takes the place of `path`, whole, if the block succeeds. Hold a lock over it."""
     staging = _staging_name(path)
     try:
         with writing(path):
             staging.mkdir(parents=True)
+            _settle_retired(path.parent)
             _remove_abandoned(path.parent)
             yield staging
             _swap_in(staging, path)
@@ -105,10 +107,22 @@ def _swap_in(staging: Path, path: Path) -> None:
     if not path.exists():
         staging.rename(path)
     elif not _exchange(staging, path):
-        retired = _staging_name(path)
-        path.rename(retired)
-        staging.rename(path)
-        shutil.rmtree(retired, ignore_errors=True)
+        path.rename(path.with_name(_RETIRED_PREFIX + path.name))
+        try:
+            staging.rename(path)
+        finally:
+            _settle_retired(path.parent)
+
+
+def _settle_retired(parent: Path) -> None:
+    """Where a swap takes two steps, as on NFS, an old folder goes once its place is taken, and else returns to it."""
+    for retired in parent.glob(f"{_RETIRED_PREFIX}*"):
+        place = retired.with_name(retired.name.removeprefix(_RETIRED_PREFIX))
+        if place.exists():
+            # Renamed first, so that half of it can never return.
+            shutil.rmtree(retired.rename(_staging_name(place)), ignore_errors=True)
+        else:
+            retired.rename(place)
 
 
 def _exchange(first: Path, second: Path) -> bool:

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from reportgen.errors import InputError
-from reportgen.units import binary_size
+from reportgen.limits import check_size
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +31,8 @@ def read_text(path: Path, max_bytes: int | None = None) -> str:
         raise InputError(f"{path} is a folder", "Name a file in it.") from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}", "Check the path.") from None
-    if max_bytes is not None and len(data) > max_bytes:
-        raise InputError(f"{path} is over the limit of {binary_size(max_bytes)}", "Check that it is the right file.")
+    if max_bytes is not None:
+        check_size(len(data), max_bytes, path)
     return decode(data, str(path))
 
 

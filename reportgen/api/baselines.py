@@ -8,7 +8,7 @@ from reportgen.api.arguments import Place
 from reportgen.api.comparing import compare_in_series
 from reportgen.api.loading import Results, awaits_a_site, is_published, load, load_baseline
 from reportgen.book.changes import caveats, headline, verdict_words
-from reportgen.errors import InputError
+from reportgen.errors import DamagedError, InputError
 from reportgen.escape import one_line
 from reportgen.redact import redacted
 from reportgen.results.labels import LATEST
@@ -38,8 +38,14 @@ def checked_baseline(baseline: Results, output: Place) -> Results:
 def against_baseline(
     baseline: Results, new: ResultSet, output: Place, threshold: float | None = None
 ) -> Comparison | None:
-    """Logs the outcome. None where the series has no other book yet."""
-    old = load_baseline(checked_baseline(baseline, output), new, output)
+    """Logs the outcome. None where the series has no other book yet, or the newest is damaged."""
+    named = checked_baseline(baseline, output)
+    try:
+        old = load_baseline(named, new, output)
+        old = None if old is None else old.read_whole()
+    except DamagedError as error:  # of the newest other book, which the user did not pick
+        log.warning("%s has no comparison, because its baseline cannot be read: %s", new.label, error.message)
+        return None
     if old is None:
         if baseline == LATEST:
             log.info("no baseline yet: %s is the only book of its series, so it has no comparison", new.label)

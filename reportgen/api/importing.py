@@ -52,9 +52,9 @@ def import_files(
 
     manifest = _manifest(found, inputs, series)
     default = default_label(moment_of(manifest["created"]), found.commit, manifest["series"])
-    manifest["label"] = label or next(store.unused_labels(default))
+    manifest["label"] = label or default
     manifest["command"] = _command(given, {"from": from_, "device": chosen, "roofs": lender and lender.label})
-    return store.save(ResultSet(manifest, found.tables), overwrite)
+    return store.save(ResultSet(manifest, found.tables), overwrite, numbered=not label)
 
 
 def _manifest(found: Imported, inputs: list[Input], series: str | None) -> dict[str, Any]:

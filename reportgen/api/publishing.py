@@ -1,5 +1,6 @@
 """`publish`: add the local books to a hosted site."""
 
+import logging
 from pathlib import Path
 
 from reportgen.api.arguments import Place, Words, at_least_one, comma_listed
@@ -7,8 +8,12 @@ from reportgen.errors import InputError, suggest
 from reportgen.publish.choosing import Wishes
 from reportgen.publish.hosts import choose_host
 from reportgen.publish.site import Publication, publish_site
+from reportgen.render.entry import Entry
 from reportgen.render.site import read_comparisons, read_entries
 from reportgen.results.labels import check_name
+from reportgen.results.resultset import ResultSet
+
+log = logging.getLogger(__name__)
 
 
 def publish(
@@ -37,7 +42,22 @@ def publish(
     for name in (labels := comma_listed(label)):
         if name not in books:
             raise InputError(f"--label: {site} has no book {name!r}", suggest(name, books))
-    local = {books[name].folder: books[name] for name in labels or books} | ({} if labels else read_comparisons(site))
+    sound = [books[name] for name in labels or books if _is_sound(books[name], site, is_named=bool(labels))]
+    local = {entry.folder: entry for entry in sound} | ({} if labels else read_comparisons(site))
     if not local:
         raise InputError(f"{site} holds no book to publish", "Make one with `reportgen build` or `reportgen render`.")
     return publish_site(site, local, host, wishes, None if templates is None else Path(templates), dry_run)
+
+
+def _is_sound(entry: Entry, site: Path, is_named: bool) -> bool:
+    """Damaged data must not travel: it would replace the host's good copy."""
+    data = site / entry.folder / "data"
+    try:
+        if entry.digest is not None:
+            ResultSet.read(data).check_against(entry.digest)
+    except InputError as error:
+        if is_named:
+            raise InputError(error.message, f"Render {entry.label} again.") from error
+        log.warning("the book %s is not published: %s. Render it again.", entry.label, error.message.rstrip("."))
+        return False
+    return True

@@ -6,18 +6,15 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reportgen.errors import InputError
 from reportgen.escape import printable
-from reportgen.importers.sheets import open_binary
+from reportgen.importers.opening import open_binary
+from reportgen.limits import check_depth
 from reportgen.results.manifest import moment_of, timestamp
 from reportgen.text import decode
 
 MAX_LOG_BYTES = 512 << 20  # once decompressed
-MAX_DEPTH = 100
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _OPENING = re.compile(r'^[ \t]*\{\s*"', re.MULTILINE)
 _RUN_AGAIN = "Copy it again. If the benchmark crashed while writing it, run that again."
 
@@ -55,16 +52,6 @@ def object_in(text: str, path: Path) -> tuple[dict[str, Any], list[str]]:
         raise InputError(f"{path} holds more than one JSON object", "Give each run a file of its own.")
     around = sum(1 for _ in re.finditer(r"[^\s\x1a].*", text[:start] + "\n" + text[end:]))
     return document, [f"{path.name}: skipped {around:,} of its lines, which lie outside its JSON."] * bool(around)
-
-
-def check_depth(text: str, place: str) -> None:
-    data = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-    marks = np.frombuffer(data, np.uint8)
-    quotes = marks == ord('"')
-    brackets = marks[~(quotes | np.logical_xor.accumulate(quotes))]
-    steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
-    if steps.cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
-        raise InputError(f"{place} is nested over the limit of {MAX_DEPTH} levels", "Check that it is the right file.")
 
 
 def benchmarks_of(document: dict[str, Any], path: Path) -> list[dict[str, Any]]:

@@ -18,11 +18,11 @@ from reportgen.importers.documents import (
     as_object,
     as_param,
     as_text,
-    check_depth,
     has_key,
     object_in,
     read_log,
 )
+from reportgen.limits import check_depth
 from reportgen.results.words import Mode, Status
 
 _INFO = "[INFO]"

@@ -10,7 +10,7 @@ from pathlib import Path
 from reportgen.errors import InputError, suggest
 from reportgen.importers import flaggems, google_benchmark, kineto, ncu, nvbench, pytest_benchmark, rocprof, timings
 from reportgen.importers.base import Format, Imported
-from reportgen.importers.sheets import head_of
+from reportgen.importers.opening import head_of
 from reportgen.units import plural
 
 # The first that recognises a file reads it.

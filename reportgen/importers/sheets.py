@@ -1,4 +1,4 @@
-"""Files as they arrive, plain or gzipped, and CSV as spreadsheets save it.
+"""CSV as spreadsheets save it.
 
 with open_sheet(path, lambda names: "op" in names, wanted=lambda name: name in ("op", "seconds")) as sheet:
     rows = list(sheet)  # (line number, {folded name: stripped cell})
@@ -8,33 +8,29 @@ warnings = sheet.warnings + numbers.warnings(path)
 """
 
 import csv
-import gzip
 import io
 import itertools
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.importers.numbers import Numbers as Numbers
+from reportgen.importers.opening import COPY_AGAIN, MAX_BYTES, open_binary
 from reportgen.text import declared_encoding
-from reportgen.units import binary_size, plural
+from reportgen.units import plural
 
-MAX_BYTES = 16 << 30  # once decompressed
+MAX_SMALL_BYTES = 16 << 20  # of a sheet that describes a machine
 MAX_LINE = 16 << 20  # characters
-HEAD_BYTES = 1 << 20
 MAX_LINES_ABOVE_HEADER = 200_000
 
 IsHeader = Callable[[list[str]], bool]  # from a row's folded cells
 
-_GZIP = b"\x1f\x8b"
 _SEPARATORS = ",;\t|"
 _HEADER_LINES = 8  # a title that was wrapped inside its cell spans lines
 _SPACE = "\0 \t\n\u00a0\u202f\u200b\ufeff\x1a"
-_COPY_AGAIN = "Copy it again from where it was made."
 
 
 def stripped(cell: str) -> str:
@@ -44,29 +40,6 @@ def stripped(cell: str) -> str:
 def folded(name: str) -> str:
     """A column's name as it is looked up: lower case, with one `_` for each run of spaces."""
     return "_".join(name.strip(_SPACE).casefold().split())
-
-
-@contextmanager
-def open_binary(path: Path, max_bytes: int = MAX_BYTES) -> Iterator[BinaryIO]:
-    """The file's bytes, decompressed if it is gzip. Reading raises InputError on damage, and past `max_bytes`."""
-    try:
-        file = path.open("rb")
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}", "Check the path.") from None
-    with file:
-        zipped = file.peek(2)[:2] == _GZIP
-        if not zipped and path.stat().st_size > max_bytes:
-            raise _too_large(path, max_bytes)
-        with io.BufferedReader(_Bounded(gzip.GzipFile(fileobj=file) if zipped else file, path, max_bytes)) as stream:
-            yield stream
-
-
-def head_of(path: Path) -> str:
-    """The start of the file's text, to recognise its format by. It may end in the middle of a line."""
-    with open_binary(path) as file:
-        data = file.read(HEAD_BYTES)
-    text = data.decode(declared_encoding(data) or "utf-8", "replace").lstrip("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def header_in(text: str, is_header: IsHeader) -> list[str] | None:
@@ -129,9 +102,7 @@ class Sheet:
             for row in reader:
                 line, last = last + 1, self.header_line + reader.line_num
                 if ended:
-                    raise InputError(
-                        f"{self.path}:{line}: a quoted cell is never closed; is it truncated?", _COPY_AGAIN
-                    )
+                    raise InputError(f"{self.path}:{line}: a quoted cell is never closed; is it truncated?", COPY_AGAIN)
                 if not any(cell.strip(_SPACE) for cell in row):
                     continue
                 self.width = len(row)
@@ -210,27 +181,3 @@ def _find_header(lines: Iterator[str], is_header: IsHeader) -> tuple[list[str], 
         ahead.popleft()
         ahead.extend(itertools.islice(lines, 1))
     return None
-
-
-def _too_large(path: Path, max_bytes: int, when: str = "") -> InputError:
-    return InputError(f"{path} is over the limit of {binary_size(max_bytes)}{when}", "Split it, or record less.")
-
-
-class _Bounded(io.RawIOBase):
-    def __init__(self, file: Any, path: Path, max_bytes: int) -> None:
-        self._file, self._path, self._max_bytes, self._count = file, path, max_bytes, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            count = int(self._file.readinto(buffer))
-        except EOFError:
-            raise InputError(f"{self._path} is truncated: its gzip stream ends early", _COPY_AGAIN) from None
-        except (OSError, zlib.error) as error:
-            raise InputError(f"{self._path} is damaged: {error}", _COPY_AGAIN) from None
-        self._count += count
-        if self._count > self._max_bytes:
-            raise _too_large(self._path, self._max_bytes, " once decompressed")
-        return count

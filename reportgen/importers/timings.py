@@ -14,7 +14,8 @@ from reportgen.importers.base import Format, Imported
 from reportgen.importers.cases import Timed, case_tables, dtype_name
 from reportgen.importers.documents import MAX_LOG_BYTES
 from reportgen.importers.numbers import Numbers
-from reportgen.importers.sheets import Sheet, folded, header_in, open_binary, open_sheet, skipped, stripped
+from reportgen.importers.opening import open_binary
+from reportgen.importers.sheets import Sheet, folded, header_in, open_sheet, skipped, stripped
 from reportgen.importers.timing_columns import PER_SECOND, Columns, Time, columns_of, is_header
 from reportgen.results.words import Mode
 

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from reportgen.errors import InputError
+from reportgen.limits import check_record
 from reportgen.results.labels import check_name
 from reportgen.results.manifest import moment_of
 
@@ -72,6 +73,7 @@ def book_folder_of(path: str) -> str | None:
 
 
 def parse_entry(content: bytes, place: str) -> Entry:
+    check_record(content, place)
     try:
         return Entry.model_validate_json(content)
     except ValidationError as error:

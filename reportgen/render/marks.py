@@ -3,6 +3,7 @@
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from reportgen.errors import InputError
+from reportgen.limits import check_record
 from reportgen.results.labels import check_name
 
 MARKS = "published.json"
@@ -24,6 +25,7 @@ class Marks(BaseModel):
 
 def parse_marks(content: bytes | None, place: str) -> Marks:
     fix = "Mend it, or remove it and so forget the aliases and pins."
+    check_record(content or b"", place)
     try:
         marks = Marks.model_validate_json(content or "{}")
     except ValidationError as error:

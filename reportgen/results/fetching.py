@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from reportgen.errors import InputError
+from reportgen.limits import check_size, read_within
 from reportgen.redact import redacted
 from reportgen.units import binary_size
 
@@ -27,7 +28,7 @@ def fetch(folder: str, path: str) -> bytes | None:
     if scheme == "s3":
         return _from_bucket(f"{folder}/{path}")
     try:
-        return Path(unquote(urlsplit(folder).path) if scheme else folder, path).read_bytes()
+        return read_within(Path(unquote(urlsplit(folder).path) if scheme else folder, path), MOST_BYTES)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -38,6 +39,7 @@ def _from_bucket(url: str) -> bytes | None:
     system = bucket_system()
     with using_bucket(url):
         try:
+            check_size(system.size(url) or 0, MOST_BYTES, redacted(url))
             return bytes(system.cat_file(url))
         except FileNotFoundError:
             return None

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from reportgen.errors import InputError
+from reportgen.errors import DamagedError, InputError
 from reportgen.results.labels import check_name
 from reportgen.results.manifest import moment_of
+from reportgen.results.parquet import DAMAGE, read_parquet
 from reportgen.results.resultset import ResultSet
 from reportgen.results.words import Status
 
@@ -98,8 +99,7 @@ def history_bytes(runs: Sequence[Run]) -> bytes:
 
 def parse_history(content: bytes, place: str) -> list[Run]:
     try:
-        file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True, read_dictionary=_OF_A_BOOK)
-        table = file.read(use_threads=False)
+        table = read_parquet(pa.BufferReader(content), "it", as_dictionary=_OF_A_BOOK)
         cases = table.select(_OF_A_CASE.names).cast(_OF_A_CASE)
         labels = table["label"].combine_chunks().indices.to_numpy()
         starts = np.flatnonzero(np.diff(labels, prepend=-1))
@@ -112,5 +112,5 @@ def parse_history(content: bytes, place: str) -> list[Run]:
         if len({check_name(run.label) for run in runs if run.manifest}) < len(runs):
             raise ValueError("a book is in it twice")
         return in_order(runs)
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError, InputError) as error:
-        raise InputError(f"{place} is damaged: {str(error).partition(chr(10))[0]}") from error
+    except (*DAMAGE, TypeError, AttributeError, RecursionError, InputError) as error:
+        raise DamagedError(f"{place} is damaged: {str(error).partition(chr(10))[0]}") from error

@@ -5,16 +5,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import InputError
+from reportgen.errors import DamagedError, InputError
+from reportgen.limits import MAX_RECORD_BYTES, check_record, read_within
 from reportgen.results.labels import check_name
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_OPTIONAL: dict[str, Any] = {
-    **dict.fromkeys(("suite", "device", "versions", "settings"), dict),
-    **dict.fromkeys(("warnings", "tables"), list),
-    **dict.fromkeys(("call_overhead_seconds", "elapsed_seconds"), int | float),
-}
+_YEARS = range(1000, 9000)  # so that any time zone can be applied
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -23,6 +20,8 @@ def timestamp(moment: datetime | None = None) -> str:
 
 def moment_of(created: str) -> datetime:
     moment = datetime.fromisoformat(created)
+    if moment.year not in _YEARS:
+        raise ValueError(f"{created!r} is no time at which anything was measured")
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
@@ -33,12 +32,15 @@ def day_of(created: str) -> str:
 def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     try:
-        return parse_manifest(path.read_bytes(), str(path))
+        return parse_manifest(read_within(path, MAX_RECORD_BYTES), str(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}", "Name a result set's folder.") from error
 
 
 def parse_manifest(content: bytes, place: str) -> dict[str, Any]:
+    from reportgen.results.manifest_types import check_types  # here, since a worker's Python may lack msgspec
+
+    check_record(content, place)
     try:
         manifest = json.loads(content)
         if manifest["format_version"] > FORMAT_VERSION:
@@ -51,10 +53,9 @@ def parse_manifest(content: bytes, place: str) -> dict[str, Any]:
         check_name(manifest["label"], f"{place}: label")
         if manifest.get("series") is not None:
             check_name(manifest["series"], f"{place}: series")
-        for key, kind in _OPTIONAL.items():
-            if not isinstance(manifest.get(key), kind | None):
-                raise TypeError(f"{key} has the wrong type")
+        json.dumps(manifest, ensure_ascii=False).encode()  # JSON can spell half a character, and no page can
+        check_types(manifest)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{place} is not a reportgen manifest: {cause}", "Restore it from a copy.") from error
+        raise DamagedError(f"{place} is not a reportgen manifest: {cause}", "Restore it from a copy.") from error
     return dict(manifest)

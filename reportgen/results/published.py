@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
+from reportgen.limits import check_record
 from reportgen.redact import redacted
 from reportgen.results.fetching import fetch, is_url
 from reportgen.results.labels import check_name
@@ -24,6 +25,7 @@ _INSIDE = re.compile(r"(?P<site>.*?)/(?P<part>books/[^/]+|alias/[^/]+|series/[^/
 
 def parse_versions(content: bytes, place: str) -> list[dict[str, Any]]:
     """Newest first."""
+    check_record(content, place)
     try:
         books = [book for book in json.loads(content) if check_name(book["label"], f"{place}: label")]
         return sorted(books, key=lambda book: (moment_of(book["created"]), book["label"]), reverse=True)

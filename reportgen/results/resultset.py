@@ -10,10 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reportgen.errors import InputError
+from reportgen.errors import DamagedError
+from reportgen.escape import one_line
 from reportgen.results.manifest import MANIFEST, read_manifest
+from reportgen.results.parquet import DAMAGE, MAX_ROWS, check_rows, read_parquet
 from reportgen.results.schema import SCHEMAS, Rows, to_arrow, to_frame
 from reportgen.results.words import FAILURES
+
+# The other tables have a row for each launch or reading.
+MAX_ROWS_OF = {"cases": 5_000_000, "layers": 5_000_000, "roofs": 100_000, "sweep": 100_000}
 
 
 class ResultSet(Mapping[str, pd.DataFrame]):
@@ -38,7 +43,7 @@ class ResultSet(Mapping[str, pd.DataFrame]):
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._frames:
-            self._frames[name] = to_frame(name, self._read_table(name))
+            self._frames[name] = self._read_table(name)
         return self._frames[name]
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -101,26 +106,41 @@ class ResultSet(Mapping[str, pd.DataFrame]):
                 digest.update(name.encode() + hashlib.sha256(content).digest())
         return digest.hexdigest()
 
-    def _read_table(self, name: str) -> pa.Table:
-        empty = SCHEMAS[name].empty_table()
+    def read_whole(self) -> "ResultSet":
+        """Reads every table now, so that damage to any shows now."""
+        for name in SCHEMAS:
+            self[name]
+        return self
+
+    def check_against(self, digest: str) -> None:
+        """Raises DamagedError unless this is the data that had `digest`, naming the file where one cannot be read."""
+        if self.digest() != digest:
+            raise DamagedError(f"{self.read_whole().folder} has changed since its book was written")
+        if self.folder is not None and (self.folder / "predictions.parquet").exists():
+            self["predictions"]
+
+    def _read_table(self, name: str) -> pd.DataFrame:
         if self.folder is None:
-            return empty
+            return to_frame(name, SCHEMAS[name].empty_table())
         path = self.folder / f"{name}.parquet"
         fix = "Restore it from a copy (a book keeps one under data/), or measure again."
         if not path.exists():
             if name in (self.manifest.get("tables") or ()):
-                raise InputError(f"{path} is missing", fix)
-            return empty
+                raise DamagedError(f"{path} is missing", fix)
+            return to_frame(name, SCHEMAS[name].empty_table())
         try:
             with path.open("rb") as file:
-                table = pq.ParquetFile(file, page_checksum_verification=True).read(use_threads=False)
+                table = read_parquet(file, path, MAX_ROWS_OF.get(name, MAX_ROWS))
             known = {field.name: field for field in SCHEMAS[name]}
-            return table.cast(pa.schema([known.get(field.name, field) for field in table.schema]))
-        except (pa.ArrowException, OSError, ValueError) as error:
-            raise InputError(f"{path} is damaged: {error}", fix) from error
+            if not known.keys() & set(table.column_names):
+                raise ValueError(f"it has no column of the table {name}")
+            return to_frame(name, table.cast(pa.schema([known.get(field.name, field) for field in table.schema])))
+        except DAMAGE as error:
+            raise DamagedError(f"{path} is damaged: {one_line(str(error)).strip()}", fix) from error
 
 
 def parquet_bytes(name: str, rows: Rows) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(to_arrow(name, rows), sink, compression="zstd", write_page_checksum=True)
+    table, sink = to_arrow(name, rows), pa.BufferOutputStream()
+    check_rows(len(table), MAX_ROWS_OF.get(name, MAX_ROWS), f"the table {name}")
+    pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
     return bytes(sink.getvalue().to_pybytes())

@@ -13,7 +13,7 @@ import pandas as pd
 from reportgen.errors import InputError, suggest
 from reportgen.files import locked, staged_folder, write_atomic, writing
 from reportgen.results.labels import LATEST, check_distinct, check_name
-from reportgen.results.manifest import MANIFEST, moment_of, read_manifest
+from reportgen.results.manifest import MANIFEST, moment_of, parse_manifest, read_manifest
 from reportgen.results.resultset import ResultSet, parquet_bytes
 
 log = logging.getLogger(__name__)
@@ -50,9 +50,13 @@ class Store:
         candidates = itertools.chain([label], (f"{label}-{number}" for number in itertools.count(2)))
         return (candidate for candidate in candidates if not (self.root / candidate).exists())
 
-    def save(self, results: ResultSet, overwrite: bool = False) -> ResultSet:
-        files = results.files()
+    def save(self, results: ResultSet, overwrite: bool = False, numbered: bool = False) -> ResultSet:
+        """With `numbered`, a label that is taken gets a number, even if another command took it a moment ago."""
         with locked(self.output / ".results.lock"):
+            if numbered:
+                results.manifest["label"] = next(self.unused_labels(results.label))
+            files = results.files()
+            parse_manifest(files[MANIFEST], MANIFEST)  # what could not be read back is never stored
             self.check_free(results.label, overwrite)
             with staged_folder(self.root / results.label) as staging:
                 for name, content in files.items():

@@ -8,7 +8,7 @@ from pytest import approx
 
 from reportgen.errors import InputError
 from reportgen.importers import ncu
-from reportgen.importers.sheets import head_of
+from reportgen.importers.opening import head_of
 from reportgen.results.schema import to_arrow, to_frame
 from tests.samples import expected, sample
 
@@ -221,7 +221,7 @@ def test_device(read):
     launches = launch(TIME, name="a", Device="0"), launch(TIME, name="b", Device="1")
     assert "devices 0, 1" in read(*launches).warnings[0]
     assert list(table(read(*launches, device="cuda:1")).name) == ["b"]
-    with pytest.raises(InputError, match="Choose from: 0, 1"):
+    with pytest.raises(InputError, match="one of: 0, 1"):
         read(*launches, device="2")
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.importers.kineto.names import EXACT_LAYER, MODULE
 from reportgen.importers.kineto.stream import EXPORT_AGAIN, EventStream, repaired
-from reportgen.importers.sheets import open_binary
+from reportgen.importers.opening import open_binary
 from reportgen.work.calls import has_formula
 
 MAX_TRACE_BYTES = 32 << 30  # decompressed

@@ -2,6 +2,7 @@
 the brackets alone, so it does not matter where the lines break."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from reportgen.errors import InputError
+from reportgen.text import declared_encoding
 from reportgen.units import binary_size
 
 CHUNK_BYTES = 1 << 19  # small enough for the scan to stay in cache
@@ -26,7 +28,11 @@ _CONTROLS_TO_SPACES = bytes(max(code, 32) for code in range(256))
 
 class EventStream:
     def __init__(self, file: BinaryIO, path: Path) -> None:
-        self._file, self._path = file, path
+        encoding = declared_encoding(file.peek(4)[:4]) if isinstance(file, io.BufferedReader) else None
+        self._file: Any = (
+            file if encoding in (None, "utf-8") else codecs.EncodedFile(file, "utf-8", encoding, "replace")
+        )
+        self._path = path
         self._offset = 0  # of the first byte not yet handed on
         self.header: dict[str, Any] = {}  # every key but the events; whole once the last piece has been taken
 

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from reportgen.errors import InputError
-from reportgen.importers.sheets import Numbers, Sheet, folded, head_of, header_in, open_sheet, skipped
+from reportgen.importers.opening import head_of
+from reportgen.importers.sheets import Numbers, Sheet, folded, header_in, open_sheet, skipped
 
 _EXPORT = "Export it with: ncu --import REPORT.ncu-rep --csv --page raw --print-units base > profile.csv"
 _REPORT_MARK = "NVR\0"

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.importers.sheets import Numbers, open_sheet, skipped
+from reportgen.importers.sheets import MAX_SMALL_BYTES, Numbers, open_sheet, skipped
 from reportgen.units import plural
 
 _FLOAT8 = "float8"  # which one depends on the GPU
@@ -34,7 +34,7 @@ _GIGA = 1e9
 
 def read_roofs(path: Path, float8: str) -> tuple[dict[str, list[dict[str, Any]]], list[str]]:
     """Rows of `roofs` for each device, in the file's order; and warnings."""
-    with open_sheet(path, _is_header) as sheet:
+    with open_sheet(path, _is_header, max_bytes=MAX_SMALL_BYTES) as sheet:
         rows = [(line, {_bare(name): text for name, text in cells.items()}, sheet.width) for line, cells in sheet]
     if rows and rows[-1][2] < len(sheet.names) and not sheet.ends_in_newline:
         raise InputError(

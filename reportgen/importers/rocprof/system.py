@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.importers.sheets import Numbers, open_sheet
+from reportgen.importers.sheets import MAX_SMALL_BYTES, Numbers, open_sheet
 from reportgen.results.manifest import timestamp
 
 _DATES = ("%a %b %d %H:%M:%S %Y", "%a %d %b %Y %I:%M:%S %p", "%a %d %b %Y %H:%M:%S")
@@ -29,7 +29,7 @@ class System:
 
 
 def read_system(path: Path) -> System:
-    with open_sheet(path, lambda names: "gpu_arch" in names or "gpu_soc" in names) as sheet:
+    with open_sheet(path, lambda names: "gpu_arch" in names or "gpu_soc" in names, max_bytes=MAX_SMALL_BYTES) as sheet:
         rows = [cells for _, cells in sheet]
     if not rows:
         raise InputError(f"{path} has a header but no row", "Copy it again from where it was made.")
