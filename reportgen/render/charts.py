@@ -120,6 +120,8 @@ def draw_bars(figure: Bars, size: Size, rows: slice = slice(None)) -> Spec:
             jitter = [(n * _GOLDEN_RATIO % 1 - 0.5) * 0.5 * (crowd[point.x] > 1) for n, point in enumerate(shown)]
             spread = [lane + shift / lanes**2 for shift in jitter]
             trace["marker"] |= {"opacity": 0.75}
+            if not marker(index).hollow:
+                trace["marker"]["line"]["width"] = 0  # white rims would bleach a crowd
         else:
             spread = [lane] * len(shown)
 

@@ -131,6 +131,8 @@ def test_without_a_browser_the_whole_book_is_written(tmp_path, monkeypatch, cach
     text = "".join(page.extract_text() for page in pages).replace(" ", "")
     assert "DRAM:50.8GB/s" in text and not any(page.images for page in pages)
     assert [name for name in AWKWARD if name.replace(" ", "") not in text.partition("Bars")[2]] == []
+    fonts = [font.get_object()["/BaseFont"] for font in pages[-1]["/Resources"]["/Font"].values()]
+    assert {name.partition("+")[2][:6] for name in fonts} == {"Source", "DejaVu", "Noto-S"}
     assert "DRAM: 50.8 GB/s" in "".join(ElementTree.parse(folder / "figures/roofline.svg").getroot().itertext())
     assert (folder / "figures/roofline.pdf").exists() and "book.pdf" in (folder / "index.html").read_text()
     assert not list(cache.rglob("*.svg"))
