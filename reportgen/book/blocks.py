@@ -131,6 +131,7 @@ class Book:
     device: str
     chapters: tuple[Chapter, ...]
     cover: tuple[Fact, ...] = field(default=())
+    undated: bool = False  # `created` is then only when it was imported
 
 
 def case_anchor(case_id: str) -> str:

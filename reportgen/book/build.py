@@ -74,6 +74,7 @@ def make_book(
         device=str(results.device.get("name") or "Unnamed device"),
         chapters=tuple(filter(None, (write(source) for write in CHAPTERS))),
         cover=summary.cover(source),
+        undated=source.undated,
     )
 
 

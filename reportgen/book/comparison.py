@@ -67,6 +67,7 @@ def comparison_book(comparison: Comparison) -> Book:
         device=" and ".join(devices),
         chapters=(Chapter("index", "Comparison", tuple(_blocks(sides))),),
         cover=(*_provenance(sides), Fact("Outcome", headline(comparison))),
+        undated=sides.new.undated,
     )
 
 

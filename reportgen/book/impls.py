@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reportgen.analysis.roofline import Bound
-from reportgen.analysis.speedups import mean_speedup
+from reportgen.analysis.speedups import Speedup, mean_speedup
 from reportgen.analysis.spread import thinned
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, Row, Sentence, Table, Text, Value
 from reportgen.book.contests import (
@@ -37,14 +37,9 @@ def chapter(source: Source) -> Chapter | None:
     families = _by_family(source)
     if not families:
         return None
-    blocks: list[Block] = [
-        Text(
-            f"Each row is one computation under several impls. A speed-up is the time of {BASELINE} over that of the "
-            "impl, so above 1× is faster. Beneath it is its 95% interval, from the ratio within each round. Where that "
-            "interval includes 1×, the difference may be noise, and the speed-up is not coloured."
-        )
-    ]
-    if any(contest.speedups for group in families.values() for contest in group):
+    speedups = [found for group in families.values() for contest in group for found in contest.speedups.values()]
+    blocks: list[Block] = [Text(_opening(source, speedups))]
+    if speedups:
         blocks += [_means(families), *_figure(families)]
     tables = {family: list(_tables(source, family, group)) for family, group in families.items()}
     print_rows = shared_rows(PRINTED_ROWS, sum(map(len, tables.values())))
@@ -52,6 +47,20 @@ def chapter(source: Source) -> Chapter | None:
         blocks.append(Heading(family, block_name("family", family)))
         blocks += [replace(known_columns(table), print_rows=print_rows, print_evenly=True) for table in own]
     return Chapter("impls", "Impl against impl", tuple(blocks))
+
+
+def _opening(source: Source, speedups: list[Speedup]) -> str:
+    text = "Each row is one computation under several impls."
+    if not speedups:
+        return f"{text} There are no speed-ups, since none was timed under both {BASELINE} and another impl."
+    text += f" A speed-up is the time of {BASELINE} over that of the impl, so above 1× is faster."
+    if not any(found.interval for found in speedups):
+        needs = "several runs, each a file" if source.imported else "several rounds"
+        return f"{text} None has an interval, which takes {needs}, so a small difference may be noise."
+    return (
+        f"{text} Beneath it is its 95% interval, from the ratio within each round. Where that interval includes 1×, "
+        "the difference may be noise, and the speed-up is not coloured."
+    )
 
 
 def findings(source: Source) -> Iterator[Sentence]:

@@ -68,6 +68,8 @@ def _opening(source: Source) -> str:
         text += " The time is device time; host time also holds the launch."
     if not source.roofs:
         text += " This result set has no roofs, so there is no % of roof."
+    elif source.usual_reason:
+        text += f" Where a timed case has no % of {source.roof_word} and no note says why, {source.usual_reason}."
     return f"{text} A dash means unknown."
 
 
@@ -111,16 +113,15 @@ def _table(source: Source, family: str, cases: list[Case], print_rows: int) -> T
         caption=f"A case bound by “link” has no percentage: {NO_LINK_ROOF}."
         * any(case["reason"] == NO_LINK_ROOF for case in cases),
         columns=columns,
-        rows=tuple(_row(case, source, all_on_device) for case in cases),
+        rows=tuple(_row(case, source, two_clocks, all_on_device) for case in cases),
         print_rows=print_rows,
         print_evenly=True,
     )
     return known_columns(table)
 
 
-def _row(case: Case, source: Source, all_on_device: bool) -> Row:
+def _row(case: Case, source: Source, two_clocks: bool, all_on_device: bool) -> Row:
     timed = case["status"] == Status.OK
-    latencies = ("warm_call_seconds", "host_seconds")
     percent = case["percent_of_roof"]
     bound = bound_words(case, source) or ("link" if case["reason"] == NO_LINK_ROOF else None)
     cells = (
@@ -132,7 +133,8 @@ def _row(case: Case, source: Source, all_on_device: bool) -> Row:
         Cell(case["seconds"], note=interval_words(case)) if timed else None,
         case["spread"],
         first_call_cell(case) if timed else None,
-        *(case[name] if timed else None for name in latencies),
+        case["warm_call_seconds"] if timed else None,
+        case["host_seconds"] if timed and (two_clocks or not source.imported) else None,
         case["device_seconds"] if timed and not all_on_device else None,
         case["ops_per_second"],
         _from_work(case, case["flops_per_second"], compute_unit(case["arithmetic"])),
@@ -167,7 +169,7 @@ def _result(case: Case) -> Cell:
 
 def _note(case: Case, source: Source) -> str:
     notes = []
-    if case["status"] == Status.OK and case["reason"] not in (None, NO_LINK_ROOF) and source.roofs:
+    if case["status"] == Status.OK and case["reason"] not in (None, NO_LINK_ROOF, source.usual_reason) and source.roofs:
         notes.append(f"No % of {source.roof_word}: {case['reason']}")
     if case["expect_failure"] is not None:
         passed = "It passed, though the suite expects it to fail" if case["status"] == Status.OK else "Expected to fail"

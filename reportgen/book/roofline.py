@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 
 from reportgen.analysis.roofline import Bound
 from reportgen.analysis.spread import thinned
+from reportgen.book.bandwidth import bandwidth_blocks
 from reportgen.book.blocks import Block, Cell, Chapter, Column, Heading, Link, Row, Table, Text
 from reportgen.book.figures import Kernel, LegendEntry, Point, Roof, Roofline
 from reportgen.book.kernel_rooflines import WIDTHS, Width, can_draw, kernel_blocks
@@ -58,8 +59,13 @@ def _case_blocks(source: Source, chosen: list[Case]) -> Iterator[Block]:
     if source.cases and not source.timed:
         yield Text("No case was timed, so there is no roofline to draw.", "warning")
     else:
-        for width in WIDTHS:
-            yield from _roofline(source, width, [c for c in chosen if _can_plot(c) and width.holds(_dtype(c))])
+        placed = [case for case in chosen if _can_plot(case)]
+        drawn = [
+            block
+            for width in WIDTHS
+            for block in _roofline(source, width, [c for c in placed if width.holds(_dtype(c))])
+        ]
+        yield from drawn or bandwidth_blocks(source, chosen)
     yield from (*_above_roof(source, chosen), *_not_plotted(source))
 
 

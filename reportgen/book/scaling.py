@@ -84,7 +84,7 @@ def _lines(cases: list[Case], plot: Plot) -> dict[str, list[Case]]:
     for case in cases:
         if (plot.size(case) or 0) > 0:
             options = {name: value for name, value in case["sizes"].items() if not _is_size(name, value, plot)}
-            lines[" ".join([*variant(case), params_label(options)]).strip() or "time"].append(case)
+            lines[" ".join([*variant(case), params_label(options)]).strip() or operator_of(case)].append(case)
     return {name: sorted(line, key=plot.size) for name, line in lines.items() if len(set(map(plot.size, line))) > 1}
 
 
@@ -99,7 +99,7 @@ def _figure(source: Source, op: str, plot: Plot, lines: dict[str, list[Case]]) -
     cases = list(chain.from_iterable(shown.values()))
     notes = ["The work is estimated."] if any(case["estimated"] for case in cases) else []
     if len(shown) < len(lines):
-        notes.append(f"The first {len(shown)} of {len(lines):,} lines; the table has every case.")
+        notes.append(f"The first {len(shown)} of {len(lines):,} lines; the site's table has every case.")
     if any(len(line) > MOST_POINTS for line in shown.values()):
         notes.append(f"A line shows at most {MOST_POINTS} of its cases, evenly spaced.")
     x_guides: tuple[Guide, ...] = ()

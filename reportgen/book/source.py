@@ -1,6 +1,6 @@
 """What every chapter is written from: a result set, worked out once, and the reader's choices."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen.analysis.comparison import Comparison
 from reportgen.analysis.numbers import amounts
-from reportgen.analysis.roofline import rate_cases
+from reportgen.analysis.roofline import NO_LINK_ROOF, rate_cases
 from reportgen.analysis.roofs import Roofs, main_roofs, memory_name, roof_label
 from reportgen.analysis.speedups import round_medians
 from reportgen.analysis.spread import relative_samples, spread_percent
@@ -19,6 +19,8 @@ from reportgen.book.profile import Profile
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
 from reportgen.results.words import Status, param_text
+
+_SAID_ONCE = 4  # cases
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,12 @@ class Source:
     def rated(self) -> list[Case]:
         """The cases that have a % of roof."""
         return [case for case in self.timed if case["percent_of_roof"] is not None]
+
+    @cached_property
+    def usual_reason(self) -> str | None:
+        """The commonest reason for having no % of roof, if so many cases share it that it is better said once."""
+        reasons = Counter(case["reason"] for case in self.timed if case["reason"] not in (None, NO_LINK_ROOF))
+        return next((reason for reason, count in reasons.most_common(1) if count >= _SAID_ONCE), None)
 
     @cached_property
     def families(self) -> dict[str, list[Case]]:

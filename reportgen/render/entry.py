@@ -22,6 +22,7 @@ class Entry(BaseModel):
     label: str
     series: str | None
     created: str
+    undated: bool = False  # `created` is then only when it was imported
     title: str
     device: str
     pages: tuple[str, ...]  # these and `files` are relative to the book's folder

@@ -59,6 +59,7 @@ def write_folder(
         label=book.label,
         series=book.series,
         created=book.created,
+        undated=book.undated,
         title=book.title,
         device=book.device,
         pages=tuple(pages),
