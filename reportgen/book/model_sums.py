@@ -15,7 +15,7 @@ from reportgen.units import Unit, format_value
 _POOR = 0.1
 _CAPTION = (
     "Each is the sum of its operators' predicted times and the host's overhead. Nothing was learnt from a model's "
-    "own time. The operators were timed alone, so the sum does not know how they share the caches."
+    "own time. The operators were timed alone, with the caches to themselves, so a sum tends to be low."
 )
 
 
@@ -43,14 +43,17 @@ def _row(model: dict[str, Any], total: dict[str, Any] | None, adder: Adder) -> R
     known = (
         Cell(model["case_id"], clipped(model["op"], 60), traits, link=case_target(model)),
         model["mode"],
-        model["seconds"],
+        Cell(model["seconds"], note=_between(model["seconds_low"], model["seconds_high"])),
     )
     if total is None:
         return Row((*known, None, None), note=_why_not(model, adder))
     ratio = total["predicted_seconds"] / model["seconds"]
-    interval = " to ".join(format_value(total[end], Unit.SECONDS) for end in ("low", "high"))
     error = Cell(ratio, tone="warning" if abs(ratio - 1) > _POOR else "")
-    return Row((*known, Cell(total["predicted_seconds"], note=interval), error))
+    return Row((*known, Cell(total["predicted_seconds"], note=_between(total["low"], total["high"])), error))
+
+
+def _between(*ends: float | None) -> str:
+    return "" if None in ends else " to ".join(format_value(end, Unit.SECONDS) for end in ends)
 
 
 def _why_not(model: dict[str, Any], adder: Adder) -> str:
