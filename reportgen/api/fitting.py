@@ -10,6 +10,7 @@ from reportgen.analysis.prediction.accuracy import accuracy, prediction_errors
 from reportgen.analysis.prediction.fitting import held_out
 from reportgen.analysis.prediction.groups import ENOUGH_CASES, Group, groups_of
 from reportgen.analysis.prediction.shapes import operator_name
+from reportgen.analysis.prediction.whole import operator_sums
 from reportgen.api.arguments import Place, Words, comma_listed, listed, parsed
 from reportgen.api.loading import Results, load
 from reportgen.errors import IncompleteError, InputError, suggest
@@ -49,6 +50,8 @@ def fit(results: Results = LATEST, *, output: Place = "output", op: Words = None
         for group in usable:
             log.info("fitting %s (%s)", one_line(str(group.key)), plural(len(group.times), "case"))
             rows += held_out(group)
+        if not names and not modes:
+            rows += operator_sums(loaded)
     errors = prediction_errors(Store(output).add_predictions(loaded, pd.DataFrame(rows)))
     return accuracy(errors[errors.case_id.isin([case_id for group in usable for case_id in group.case_ids])])
 

@@ -62,6 +62,12 @@ def test_workloads(results):
     assert by_launch.to_dict() == kernels.flops[kernels.flops > 0].to_dict()
 
 
+def test_a_models_operators_are_stored(results):
+    operators = results.manifest["workloads"]["classifier (forward)"]["calls"]["operators"]
+    assert [row["op"] for row in operators] == ["embedding_lookup", "linear", "gelu", "linear"]
+    assert operators[-1]["params"] == {"m": 32 * 16, "n": 10, "k": 256}
+
+
 def test_layers_get_their_own_work_in_each_pass(results):
     def flops(workload):
         kernels = results.kernels[(results.kernels.workload == workload) & (results.kernels.flops > 0)]

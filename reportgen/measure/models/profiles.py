@@ -58,4 +58,4 @@ def _record(case: Case, trace: Imported, facts: Record) -> Record:
     applies = {_COMPILED: facts["compiled"], _REPLAYED: case.settings.cuda_graph, _BACKWARD: case.mode == Mode.BACKWARD}
     notes = [*about.get("notes", ()), *trace.warnings, *(note for note, true in applies.items() if true)]
     own = {"source": "model", "case_id": case.case_id, "profiler_slowdown": facts["slowdown"], "notes": notes}
-    return {"tables": tables, "about": about | own}
+    return {"tables": tables, "about": about | own | {"calls": facts["calls"]}}

@@ -1,7 +1,7 @@
 """A visit to a model's case: as to any other, with its own subject, check and work, and a profile."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import torch
 from torch.profiler import ProfilerActivity
@@ -9,6 +9,7 @@ from torch.profiler import ProfilerActivity
 from reportgen.measure.devices.base import Row
 from reportgen.measure.models.checker import ModelChecker
 from reportgen.measure.models.layers import is_compiled, marked_layers, root_mark
+from reportgen.measure.models.listing import list_calls
 from reportgen.measure.models.subject import ModelSubject
 from reportgen.measure.models.work import model_work
 from reportgen.measure.state import changed_settings, reset_torch
@@ -49,7 +50,16 @@ class ModelVisit(Visit):
         return {
             "slowdown": min(profiled[1:]) / min(plain),
             "compiled": bool(self._compiled) or any(map(is_compiled, module.modules())),
+            "calls": self._listed_calls(),
         }
+
+    def _listed_calls(self) -> Row | None:
+        """For `predict --model`. A model that cannot be watched keeps its profile."""
+        if self._case.impl == "eager":
+            self._begin("listing its operators", own=True)
+            with suppress(Exception):
+                return list_calls(self._subject)
+        return None
 
     def _step_seconds(self, call: Call) -> float:
         self._begin("the calls before profiling")
