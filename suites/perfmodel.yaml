@@ -10,7 +10,7 @@ benchmarks:
     when: cpu
     mode: [forward, backward]
     params: {batch: 64..2048, tables: 1..16, rows: 1000..200000, width: 16..128 by 16, pooling: 2..64}
-    sample: {count: 60, limits: {tables * rows * width: 2^24, batch * tables * pooling * width: 2^17..2^24}}
+    sample: {count: 120, limits: {tables * rows * width: 2^24, batch * tables * pooling * width: 2^17..2^24}}
   - op: linear
     when: cpu
     cases:
@@ -25,7 +25,7 @@ benchmarks:
       - {batch: 4..64, channels: 16..256 by 16, size: 8..64 by 2, filters: 16..256 by 16, stride: [1, 2], kernel: 1}
       - {batch: 4..64, channels: 3..16, size: 8..64 by 2, filters: 16..256 by 16, stride: [1, 2], padding: 1}
     sample:
-      count: 26
+      count: 45
       limits: {batch * channels * filters * size^2 * kernel^2: 2^22..2^29, batch * filters * size^2: 2^21}
   - op: conv1d
     when: cpu
@@ -56,6 +56,7 @@ benchmarks:
     sample: {}
   - op: [all_reduce, all_to_all]
     when: cpu
+    measure: {seconds: 60ms} # ranks that share few cores wait for each other unevenly
     params: {n: 2^6..2^21 by 2, ranks: 2}
     sample: {}
 
@@ -75,7 +76,7 @@ benchmarks:
   - op: bmm
     when: cpu
     params: {batch: 16..4096, m: 4..64, n: 4..64, k: 16..256 by 16}
-    sample: {limits: {batch * m * n * k: 2^25}}
+    sample: {count: 120, limits: {batch * m * n * k: 2^25}}
   - op: mean
     when: cpu
     params: {rows: 64..8192, width: 16..1024 by 16}

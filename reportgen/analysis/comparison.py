@@ -185,7 +185,7 @@ def _separate(
         times, doubt = steadied(times, ([first.canary for first, _ in pairs], [second.canary for _, second in pairs]))
     before, after = times
     yardsticks = np.array([history.get(match.both[1].case_id, np.nan) for match in matches])
-    kind = "gpu" if new.device.get("kind") in ("cuda", "rocm") else "cpu"
+    kind = "gpu" if new.on_gpu else "cpu"
     estimates = separate(before, after, yardsticks, _LEAST_DEVIATION[kind], doubt)
     if drift is not None and not 1 / MOVED <= drift.slowdown <= MOVED:
         estimates = replace(estimates, drift=math.log(drift.slowdown))

@@ -83,7 +83,7 @@ def _found_by_running(
     if file and not Path(file).is_file():
         raise InputError(f"--model: no file {file!r}", "Name a Python file, relative to the current folder.")
     reference = f"{Path(file).resolve()}:{function}" if file else function.lower()
-    found = inquire(reference, params, dtype, mode, results.device.get("kind") or "cpu")
+    found = inquire(reference, params, dtype, mode, "gpu" if results.on_gpu else "cpu")
     case: Row = found | {"dtype": dtype, "mode": mode, "seconds": None}
     for model in (model for model in measured if _case_of(model) == _case_of(case)):
         if not file or not model["calls"] or _work(model["calls"]) == _work(case["calls"]):

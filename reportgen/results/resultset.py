@@ -84,6 +84,10 @@ class ResultSet(Mapping[str, pd.DataFrame]):
         return self.manifest.get("device") or {}
 
     @property
+    def on_gpu(self) -> bool:
+        return self.device.get("kind") in ("cuda", "rocm")
+
+    @property
     def failures(self) -> pd.DataFrame:
         """The cases that failed, other than those that the suite expects to."""
         return self.cases[self.cases.status.isin(FAILURES) & self.cases.expect_failure.isna()]

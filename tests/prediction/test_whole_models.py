@@ -166,7 +166,7 @@ def test_shapes_beyond_the_range_and_calls_too_small_to_model(caplog):
 
 
 def test_on_a_gpu_the_host_runs_beside_the_device():
-    results = device(device={"kind": "gpu", "name": "Test GPU"}, call_overhead_seconds=1e-3)
+    results = device(device={"kind": "cuda", "name": "Test GPU"}, call_overhead_seconds=1e-3)
     (whole,) = reportgen.predict(results, model="nets.py:net")
     assert whole.seconds == pytest.approx(NET_SECONDS - 7e-6, rel=0.01) and whole.host_seconds == pytest.approx(11e-3)
     assert "the host will set the pace" in whole.warnings[-1]

@@ -95,7 +95,7 @@ class Adder:
     """Fits each operator's model once, when a sum first needs it."""
 
     def __init__(self, results: ResultSet) -> None:
-        self._on_gpu = results.device.get("kind") == "gpu"
+        self._on_gpu = results.on_gpu
         self._call_seconds = results.manifest.get("call_overhead_seconds")
         self._groups = {
             (operator_name(group.key.op), group.key.dtype, group.key.mode or "forward"): group
