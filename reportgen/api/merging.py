@@ -151,7 +151,8 @@ def _check_complete(shards: Shards) -> None:
 
 
 def _joined(shards: Shards) -> ResultSet:
-    parts, order = {}, {}
+    parts: dict[str, ResultSet] = {}
+    order: dict[int, str] = {}
     for shard, results in shards:
         name = f"shard {shard} on {results.manifest.get('host')}"
         parts[name] = ResultSet(as_whole(results.manifest, shard), dict(results))

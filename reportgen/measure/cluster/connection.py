@@ -1,6 +1,7 @@
 """A Ray cluster that someone else started. Each station is an actor that holds its seat's resources."""
 
 import logging
+import os
 import pickle
 import re
 import socket
@@ -57,11 +58,14 @@ def _check_answers(address: str) -> None:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # the port has answered: if that is not Ray, say so soon
     import ray
 
     if ray.is_initialized():  # the caller's own connection, which is theirs to close
         yield ray
         return
+    # Or Ray prints pages of a lost node's log, on standard output.
+    ray._private.worker._worker_logs_enabled = False
     try:
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
@@ -71,6 +75,7 @@ def _connected(address: str) -> Iterator[Any]:
         yield ray
     finally:
         ray.shutdown()
+        ray._private.worker._worker_logs_enabled = True
 
 
 class _Ray:

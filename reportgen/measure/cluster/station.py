@@ -1,7 +1,10 @@
 """What runs in a seat, on a node."""
 
 import json
+import os
 import platform
+import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -31,6 +34,7 @@ class Station:
 
     def open(self, job: Job, cores: int) -> tuple[Plan, str]:
         """The whole run as this machine would do it, and the machine's name."""
+        threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
         self._pool = Pool(job.device, job.suite.settings.threads or min(host.default_threads(), cores), [])
         self._root = self._pool.scratch.resolve() / "shipped"
         self._memory = Records()  # unfinished work is meant to be lost with the station
@@ -54,3 +58,10 @@ class Station:
             yield
         except InputError as error:
             raise InputError(*(text.replace(str(self._root), "") for text in (error.message, error.fix))) from None
+
+
+def _die_with(parent: int) -> None:
+    """A busy actor outlives its node's Ray, and would go on taking the device from whoever gets it next."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
