@@ -68,8 +68,8 @@ def _opening(source: Source) -> str:
         text += " The time is device time; host time also holds the launch."
     if not source.roofs:
         text += " This result set has no roofs, so there is no % of roof."
-    elif source.usual_reason:
-        text += f" Where a timed case has no % of {source.roof_word} and no note says why, {source.usual_reason}."
+    elif reasons := ", or ".join(source.usual_reasons):
+        text += f" Where a timed case has no % of {source.roof_word} and no note says why, {reasons}."
     return f"{text} A dash means unknown."
 
 
@@ -169,7 +169,11 @@ def _result(case: Case) -> Cell:
 
 def _note(case: Case, source: Source) -> str:
     notes = []
-    if case["status"] == Status.OK and case["reason"] not in (None, NO_LINK_ROOF, source.usual_reason) and source.roofs:
+    if (
+        case["status"] == Status.OK
+        and case["reason"] not in (None, NO_LINK_ROOF, *source.usual_reasons)
+        and source.roofs
+    ):
         notes.append(f"No % of {source.roof_word}: {case['reason']}")
     if case["expect_failure"] is not None:
         passed = "It passed, though the suite expects it to fail" if case["status"] == Status.OK else "Expected to fail"

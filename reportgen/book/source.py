@@ -88,10 +88,10 @@ class Source:
         return [case for case in self.timed if case["percent_of_roof"] is not None]
 
     @cached_property
-    def usual_reason(self) -> str | None:
-        """The commonest reason for having no % of roof, if so many cases share it that it is better said once."""
+    def usual_reasons(self) -> list[str]:
+        """The reasons for having no % of roof that so many cases share that they are better said once."""
         reasons = Counter(case["reason"] for case in self.timed if case["reason"] not in (None, NO_LINK_ROOF))
-        return next((reason for reason, count in reasons.most_common(1) if count >= _SAID_ONCE), None)
+        return [reason for reason, count in reasons.most_common(3) if count >= _SAID_ONCE]
 
     @cached_property
     def families(self) -> dict[str, list[Case]]:

@@ -231,4 +231,4 @@ def _outline(shape: str) -> Any:
     """At a size of one pixel."""
     symbol, scale = _SYMBOLS[shape]
     style = MarkerStyle(symbol)
-    return style.get_path().transformed(style.get_transform().scale(scale))
+    return style.get_path().transformed(style.get_transform() + Affine2D().scale(scale))

@@ -145,7 +145,7 @@ def test_shipped_suites_are_valid_on_both_devices(suite):
 
 
 def test_doctor_names_a_missing_browser():
-    found = cli("doctor", env=os.environ | {"BROWSER_PATH": "/nowhere/chrome"}).stdout
+    found = cli("doctor", env=os.environ | {"BROWSER_PATH": "/nowhere/chrome", "REPORTGEN_FIGURES": ""}).stdout
     assert re.search(r"^ok +torch +2\.", found, re.MULTILINE)
     assert re.search(r"^lacks +browser +Matplotlib draws .*BROWSER_PATH", found, re.MULTILINE)
 
