@@ -10,6 +10,7 @@ from tests.publish.places import BucketPlace, FolderPlace, GitPlace, serving
 def on_its_own(tmp_path, monkeypatch):
     """No test sees the project's remotes, a real token or a real service."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("REPORTGEN_FIGURES", "matplotlib")  # any PDF will do here, and this one is quicker
     for name in ("GITHUB_TOKEN", "GH_TOKEN", "AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3"):
         monkeypatch.delenv(name, raising=False)
     keys = {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "the-secret-key", "AWS_DEFAULT_REGION": "us-east-1"}
