@@ -40,8 +40,8 @@ def _hang(*_):
 
 
 class Fuzzer:
-    def __init__(self, name, scratch):
-        self.name, self.scratch = name, scratch
+    def __init__(self, name, scratch, books):
+        self.name, self.scratch, self.books = name, scratch, books
         self.counts, self.faults, self._seen = Counter(), {}, set()
         self._theme = Templates(None)
         self._sound = attempt(name, TARGETS[name].seeds()[0], scratch / "sound")
@@ -51,7 +51,7 @@ class Fuzzer:
         self.counts["inputs"] += 1
         found = attempt(self.name, damaged_input(self.name, number), self.scratch / "input")
         self.counts["accepted"] += found is not None
-        if not isinstance(found, ResultSet):
+        if not (self.books and isinstance(found, ResultSet)):
             return
         if (own := traits(found)) <= self._seen and not thorough and number % 20:
             return
@@ -89,6 +89,7 @@ def main():
     parser.add_argument("parsers", nargs="*", default=list(TARGETS), help=", ".join(TARGETS))
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--first", type=int, default=0, help="the number of the first input")
+    parser.add_argument("--no-books", action="store_true", help="only parse, which tries many more inputs")
     parser.add_argument("--only", type=int, nargs="+", default=[], metavar="NUMBER")
     parser.add_argument("--keep", type=Path, metavar="NEW_FOLDER")
     options = parser.parse_args()
@@ -98,7 +99,7 @@ def main():
     total = Counter()
     for name in options.parsers:
         with tempfile.TemporaryDirectory(prefix="reportgen-fuzz-") as scratch:
-            fuzzer = Fuzzer(name, Path(scratch))
+            fuzzer = Fuzzer(name, Path(scratch), not options.no_books)
             for number in options.only:
                 if options.keep:
                     write(options.keep / f"{name}-{number}", damaged_input(name, number))

@@ -8,6 +8,7 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.escape import printable
+from reportgen.importers.numbers import plausible
 from reportgen.importers.opening import open_binary
 from reportgen.limits import check_depth
 from reportgen.results.manifest import moment_of, timestamp
@@ -79,7 +80,7 @@ def as_amount(value: Any) -> float | None:
         number = math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError, OverflowError):
         return None
-    return number if 1e-30 < number < 1e30 else None
+    return number if number > 0 and plausible(number) else None
 
 
 def as_count(value: Any) -> int | None:

@@ -1,6 +1,5 @@
 """Numbers as spreadsheets and locales write them: `1,234.5`, `1.234,5`, `1 234,5`, `1'234.5`, `7E-06`."""
 
-import math
 import re
 from collections.abc import Iterable
 from decimal import Decimal
@@ -18,6 +17,11 @@ _WRITTEN = {
     for mark, other in (".,", ",.")
 }
 _UNGROUP = str.maketrans("", "", ".," + _GAPS)
+
+
+def plausible(number: float) -> bool:
+    """Nothing that is measured lies outside these bounds, and products and ratios of what lies inside stay finite."""
+    return number == 0 or 1e-30 < abs(number) < 1e30
 
 
 class Numbers:
@@ -45,14 +49,14 @@ class Numbers:
             self.doubt = either.get("." if self.mark == "," else ",")
 
     def real(self, cell: str) -> float | None:
-        """None for an empty cell, text such as `n/a`, and what is not finite."""
+        """None for an empty cell, text such as `n/a`, and what is not `plausible`."""
         text = self._plain(cell)
-        return value if text and math.isfinite(value := float(text)) else None
+        return value if text and plausible(value := float(text)) else None
 
     def exact(self, cell: str) -> Decimal | None:
         """For timestamps, which floats would round."""
         text = self._plain(cell)
-        return Decimal(text) if text else None
+        return Decimal(text) if text and plausible(float(text)) else None
 
     def strict(self, cell: str) -> Decimal | None:
         """Only in the file's own style, for cells that need not be numbers: beside `0.5`, `3,5` is none."""

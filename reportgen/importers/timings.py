@@ -150,7 +150,7 @@ def _timings(
 def _seconds(cell: str, time: Time, numbers: Numbers, sheet: Sheet, line: int) -> float | None:
     text, own_unit = _split_unit(cell)
     value, per_second = numbers.real(text), own_unit or time.per_second
-    if value is None or not 1e-30 < value < 1e30:
+    if value is None or value <= 0:
         return None
     if per_second is None:
         title = sheet.titles[time.place]

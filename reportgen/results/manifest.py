@@ -15,14 +15,20 @@ _YEARS = range(1000, 9000)  # so that any time zone can be applied
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    """Raises ValueError for one that `moment_of` would refuse."""
+    utc = _checked((moment or datetime.now(UTC)).astimezone(UTC))
+    return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def moment_of(created: str) -> datetime:
-    moment = datetime.fromisoformat(created)
-    if moment.year not in _YEARS:
-        raise ValueError(f"{created!r} is no time at which anything was measured")
+    moment = _checked(datetime.fromisoformat(created))
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _checked(moment: datetime) -> datetime:
+    if moment.year not in _YEARS:
+        raise ValueError(f"nothing was measured in the year {moment.year}")
+    return moment
 
 
 def day_of(created: str) -> str:

@@ -26,10 +26,9 @@ from reportgen.suite.reader import read_suite
 from tests.builders import nightly
 from tests.faults.mutating import mutated
 from tests.faults.seeds import COMMON, SEEDS, SUITE
-from tests.running import ROOT
+from tests.stored.surface import STORED
 from tests.suite.conftest import OPERATORS
 
-STORED = ROOT / "tests" / "stored" / "format-1"
 _MODELS = {"encoder": OperatorInfo("encoder", "model", [], {"batch": 8}, sizes={"cpu": [{}], "gpu": [{}]})}
 
 

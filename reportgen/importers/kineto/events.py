@@ -13,6 +13,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.importers.kineto.names import EXACT_LAYER, MODULE
 from reportgen.importers.kineto.stream import EXPORT_AGAIN, EventStream, repaired
+from reportgen.importers.numbers import plausible
 from reportgen.importers.opening import open_binary
 from reportgen.work.calls import has_formula
 
@@ -207,7 +208,7 @@ def _decode_one_by_one(piece: bytes, damaged: str) -> tuple[list[_Event], int]:
 
 
 def _number(value: float | str | None) -> float:
-    return value if isinstance(value, float) else np.nan
+    return value if isinstance(value, float) and value >= 0 and plausible(value) else np.nan
 
 
 def _columns(values: array, names: str, same_thread: np.ndarray) -> pd.DataFrame:

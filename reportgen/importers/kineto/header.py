@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.importers import devices
+from reportgen.importers.documents import as_count, as_text
 from reportgen.importers.kineto.events import Events
 from reportgen.results.manifest import timestamp
 
@@ -27,7 +28,7 @@ def describe_device(events: Events) -> dict[str, Any]:
     if events.gpu.empty:
         return {"kind": "cpu"}
     used = [_properties(events.header, events.devices[place]) for place in events.gpu.device.unique()]
-    models = devices.several(one["name"] for one in used if isinstance(one["name"], str) and one["name"])
+    models = devices.several(one["name"] for one in used if one["name"])
     is_amd = (
         any(key.startswith(("hip_", "roctracer", "rocprofiler")) for key in events.header)
         or any(word in models.get("name", "") for word in ("AMD", "Radeon", "Instinct"))
@@ -68,7 +69,8 @@ def _properties(header: dict[str, Any], device: str) -> dict[str, Any]:
     listed = header.get("deviceProperties")
     entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
     entries = [entry for entry in entries if str(entry.get("id")) == device] or entries
-    return {key: _shared(entries, key, object) for key in ("name", "totalGlobalMem", "numSms", "warpSize")}
+    counts = {key: as_count(_shared(entries, key, int)) for key in ("totalGlobalMem", "numSms", "warpSize")}
+    return {"name": as_text(_shared(entries, "name", str)), **counts}
 
 
 def _shared(entries: list[dict[str, Any]], key: str, kind: type) -> Any:

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from reportgen.errors import InputError
+from reportgen.importers.numbers import plausible
 from reportgen.importers.opening import head_of
 from reportgen.importers.sheets import Numbers, Sheet, folded, header_in, open_sheet, skipped
 
@@ -183,6 +184,8 @@ def _fill(launch: Launch, readings: list[_Reading], numbers: Numbers) -> list[st
                 unread.append(f"{metric} has the unknown unit {unit!r}")
             elif value < 0:
                 unread.append(f"{metric} is negative")
+            elif not plausible(value * scale):
+                unread.append(f"{metric} is out of all range")
             else:
                 launch.metrics[metric] = value * scale
     return unread
