@@ -57,10 +57,8 @@ def merge(
             if all(other.get(key) == manifest[key] for key in ("merged", "series")):
                 log.info("these shards are already merged, as %s", earlier)
                 return store.open(earlier)
-        default = default_label(moment_of(manifest["created"]), manifest["commit"], manifest["series"])
-        label = next(store.unused_labels(default))
-    manifest["label"] = label
-    saved = store.save(whole, overwrite)
+    manifest["label"] = label or default_label(moment_of(manifest["created"]), manifest["commit"], manifest["series"])
+    saved = store.save(whole, overwrite, numbered=not label)
     return with_predictions(saved, output) if (manifest.get("suite") or {}).get("predict") else saved
 
 

@@ -57,9 +57,12 @@ def run(
                 f"{loaded.path} has no case for a {plan.machine['kind'].upper()}", "See its `when` keys."
             )
         manifest = _to_resume(store, plan, label, part, ray is not None) if resume else None
-        if manifest is not None and not Journal(store.output, manifest["label"]).header():
+        if manifest is not None and store.holds(manifest):
             log.info("%s is already finished", manifest["label"])
-            return store.open(manifest["label"])
+            Journal(store.output, manifest["label"]).discard()  # a kill may have come just after it was stored
+            results = store.open(manifest["label"])
+            lacks_predictions = loaded.predict and part is None and results.predictions.empty
+            return with_predictions(results, output) if lacks_predictions else results
         if manifest is None:
             # A cluster's address is not for publishing.
             flags = {"device": device, "filter": filters, "rounds": rounds, "ray": ray and "ADDRESS"}

@@ -45,6 +45,14 @@ class Store:
         if not overwrite and (self.root / label).exists():
             raise InputError(f"{self.root / label} already exists", "Choose another --label, or add --overwrite.")
 
+    def holds(self, manifest: dict[str, Any]) -> bool:
+        """Whether this very run is stored, and not another under its label."""
+        folder = self.root / manifest["label"]
+        try:
+            return bool(read_manifest(folder)["created"] == manifest["created"])
+        except InputError:
+            return False
+
     def unused_labels(self, label: str) -> Iterator[str]:
         """`label` and then its numbered forms, less those that are taken."""
         candidates = itertools.chain([label], (f"{label}-{number}" for number in itertools.count(2)))
