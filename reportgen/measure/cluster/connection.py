@@ -58,7 +58,9 @@ def _check_answers(address: str) -> None:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # the port has answered: if that is not Ray, say so soon
+    # The port has answered: if that is not Ray, say so soon.
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")
+    os.environ.setdefault("RAY_py_gcs_connect_timeout_s", "5")
     import ray
 
     if ray.is_initialized():  # the caller's own connection, which is theirs to close

@@ -39,7 +39,7 @@ class Roster:
     def muster(self) -> Plan:
         """Start a station in every seat, and give the plan that they agree on."""
         self.recruit()
-        log.info("waiting for Ray to start %s", first_few([seat.name() for seat in self.starting.values()]))
+        log.info("waiting for Ray to start %s", first_few(sorted(seat.name() for seat in self.starting.values())))
         deadline, failures = time.monotonic() + PATIENCE_SECONDS, {}
         while self.starting and (left := deadline - time.monotonic()) > 0:
             for future in wait(self.starting, min(left, POLL_SECONDS), FIRST_COMPLETED).done:
