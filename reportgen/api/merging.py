@@ -68,7 +68,7 @@ def _named(name: Results, store: Store) -> list[ResultSet]:
     if is_published(name, store.output) or any(Path(name, part, MANIFEST).is_file() for part in (".", "data")):
         return [load(name, store.output)]
     paths = [path for depth in range(1, _DEEPEST + 1) for path in Path(name).glob("[!.]*/" * depth + MANIFEST)]
-    held = [ResultSet.read(path.parent) for path in sorted(paths)]
+    held = [ResultSet.read(path.parent) for path in sorted(paths) if path.parent.name != "data"]  # not a site's copy
     if not (shards := [results for results in held if shard_of(results.manifest)]):
         raise InputError(f"{name} holds no shard", "Make them with `reportgen run SUITE --shard I/N`.")
     return shards
