@@ -21,10 +21,11 @@ from reportgen.render.browser import find_browser
 
 SHAPES = ("mixed", "sizes", "operators")
 
-# Usable: the scripts have run, the figures in view are drawn, and a frame has been painted since.
+# When the page is painted and every table answers, and when the figures in view are drawn too.
 USABLE = """async () => {
     const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    await painted();
+    do await painted();
+    while (document.querySelector("[aria-busy]"));
     const shown = performance.now();
     const plots = [...document.querySelectorAll(".plot")];
     const inView = plots.filter((plot) => plot.getBoundingClientRect().top < innerHeight);
@@ -104,7 +105,7 @@ def costs(output, shape, cases):
 def browse(site):
     """Each page in a browser with nothing cached."""
     pages = [*site.glob("books/new/*.html"), *site.glob("compare/*/*/*.html"), *site.glob("series/*/index.html")]
-    print(f"  {'page':30}{'MB':>5}{'shown':>9}{'figures':>9}{'sort':>9}{'filter':>9}")
+    print(f"  {'page':30}{'MB':>5}{'usable':>9}{'figures':>9}{'sort':>9}{'filter':>9}")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_browser())
         browser.new_page().close()  # the first page also waits for the browser's own start

@@ -83,8 +83,14 @@
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   };
 
-  const enliven = (section) => {
-    const { name, pageRows, columns, rows } = JSON.parse(section.querySelector("script").textContent);
+  const unpacked = (base64) => {
+    const letters = atob(base64);
+    const bytes = new Uint8Array(letters.length);
+    for (let index = 0; index < bytes.length; index++) bytes[index] = letters.charCodeAt(index);
+    return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
+  };
+
+  const enliven = (section, { name, pageRows, columns, rows }) => {
     const [table, filter, pager] = ["table", "input", ".pager"].map((part) => section.querySelector(part));
     const [previous, next] = pager.children;
     const heads = [...table.tHead.rows[0].cells];
@@ -97,7 +103,9 @@
     const showFrom = (first) => {
       start = first;
       const shown = matching.slice(start, start + pageRows);
-      table.replaceChildren(table.tHead, ...shown.map((row) => row.element ?? openable(row, buildRow(row, columns), columns)));
+      const bodies = shown.map((row) => row.element ?? openable(row, buildRow(row, columns), columns));
+      const unchanged = bodies.length === table.tBodies.length && bodies.every((body, index) => body === table.tBodies[index]);
+      if (!unchanged) table.replaceChildren(table.tHead, ...bodies);
       pager.hidden = matching.length <= pageRows;
       previous.disabled = start === 0;
       next.disabled = start + pageRows >= matching.length;
@@ -153,9 +161,32 @@
       download(name, [header, ...matching.map((row, index) => line(row.values, notes[index]))]);
     });
     addEventListener("hashchange", reveal);
-    if (rows.length > pageRows) showFrom(0);
+    applyFilter(); // it may have been typed in by now
     reveal();
   };
 
-  document.addEventListener("DOMContentLoaded", () => document.querySelectorAll(".table:has(> script)").forEach(enliven));
+  /** Gives the function that unpacks a large table. Using the table calls it too, and a click is played again after it. */
+  const enlivenLater = (section, script) => {
+    let loading;
+    const replay = ({ target }) => target.matches("th, button") && load().then(() => target.click());
+    const load = () =>
+      (loading ??= unpacked(script.textContent).then((data) => {
+        section.removeEventListener("click", replay);
+        section.ariaBusy = null;
+        enliven(section, data);
+      }));
+    section.ariaBusy = "true";
+    section.addEventListener("click", replay);
+    section.addEventListener("input", load);
+    return load;
+  };
+
+  document.addEventListener("DOMContentLoaded", async () => {
+    const later = [];
+    for (const script of document.querySelectorAll(".table > script")) {
+      if (script.type === "application/gzip") later.push(enlivenLater(script.parentNode, script));
+      else enliven(script.parentNode, JSON.parse(script.textContent));
+    }
+    for (const load of later) await load();
+  });
 }

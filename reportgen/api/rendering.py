@@ -6,10 +6,12 @@ from reportgen.api.arguments import Place, Words, at_least_one, comma_listed, li
 from reportgen.api.baselines import against_baseline
 from reportgen.api.loading import Results, load
 from reportgen.book.build import make_book
+from reportgen.render.garbage import seldom_collected
 from reportgen.render.writer import write_book
 from reportgen.results.labels import LATEST
 
 
+@seldom_collected()
 def render(
     results: Results = LATEST,
     *,

@@ -1,6 +1,5 @@
 """The PDF, and each roofline with its legend as a PDF and an SVG of its own."""
 
-import gc
 import io
 import logging
 from collections.abc import Iterator
@@ -28,7 +27,6 @@ _INSTALL_PANGO = (
     "or the package `pango` with dnf, apk, conda or brew."
 )
 _PRINT_ENTRIES = 150  # of a legend in the book; its own PDF has them all
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a layout keeps nearly all that it makes, so looking for garbage finds little
 
 
 def pdf_problem() -> IncompleteError | None:
@@ -129,12 +127,8 @@ class _Printer:
         from weasyprint import HTML
 
         document = HTML(string=self._templates.render(name, **context), **self._source)
-        thresholds = gc.get_threshold()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             yield document
         except Exception as error:  # it fails in many ways on CSS that it lacks, and the site need not go down with it
             fix = "Simplify the style sheet if it is your own, or upgrade WeasyPrint."
             raise IncompleteError(f"WeasyPrint failed on {name}: {error!r}", fix) from error
-        finally:
-            gc.set_threshold(*thresholds)

@@ -1,5 +1,7 @@
 """A table's cells as they are shown, its data for the page's script, and its column widths on paper."""
 
+import base64
+import gzip
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +13,7 @@ from reportgen.units import SI_SYMBOLS, Unit, format_value, is_unknown
 
 _PAGE_SIZES = (200, 100, 50, 25, 10)
 _ROWS_AT_ONCE = 400  # in all the tables of a page: a browser's time goes into laying them out
+_MOST_UNPACKED = 100_000  # characters
 PRINTED_INNER_ROWS = 3
 _PLAIN = Cell(None)
 _CSV_UNITS = SI_SYMBOLS | {Unit.PERCENT: "%", Unit.CHANGE: "ratio", Unit.INTENSITY: "FLOP/B", Unit.CELSIUS: "°C"}
@@ -80,6 +83,13 @@ def table_data(table: Table, page_rows: int) -> dict[str, Any]:
         rows.append({key: value for key, value in data.items() if value})
     columns = [{"csv": _csv_title(column), "kind": column_class(column)} for column in table.columns]
     return {"name": table.name, "pageRows": page_rows, "columns": columns, "rows": rows}
+
+
+def packed(data: str) -> tuple[str, str]:
+    """A media type and the text for a <script>. A browser unzips much faster than it reads HTML."""
+    if len(data) <= _MOST_UNPACKED:
+        return "application/json", data
+    return "application/gzip", base64.b64encode(gzip.compress(data.encode(), 6, mtime=0)).decode()
 
 
 def _compact(cell: Shown) -> str | list[Any]:

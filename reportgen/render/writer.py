@@ -8,6 +8,7 @@ from reportgen.errors import IncompleteError
 from reportgen.files import locked, staged_folder, write_atomic
 from reportgen.render.assets import Assets
 from reportgen.render.entry import ENTRY, Entry
+from reportgen.render.garbage import seldom_collected
 from reportgen.render.pages import site_pages
 from reportgen.render.pdf import printed_files
 from reportgen.render.site import book_folders, site_lock, update_site
@@ -30,6 +31,7 @@ def write_book(book: Book, results: ResultSet, site: Path, *, pdf: bool = True, 
     return write_folder(book, site, folder, results=results, pdf=pdf, templates=templates, check=check_names)
 
 
+@seldom_collected()
 def write_folder(
     book: Book,
     site: Path,

@@ -46,6 +46,17 @@ def test_a_table_sorts_by_value_over_all_its_pages_from_the_keyboard(visit):
     expect(first_cells(page).last).to_have_text("$x$")  # its time is unknown
 
 
+def test_a_click_on_a_table_that_is_still_being_unpacked_counts(visit):
+    page = visit("index.html")
+    page.add_init_script("""const [json, gate] = [Response.prototype.json, new Promise((go) => (window.go = go))];
+        Response.prototype.json = function () { return gate.then(() => json.call(this)) }""")
+    page.goto(page.url.replace("index.html", OPERATORS))
+    page.get_by_role("button", name="Time", exact=True).click()
+    expect(page.locator("#cases")).to_have_attribute("aria-busy", "true")
+    page.evaluate("go()")
+    expect(first_cells(page).first).to_contain_text("size=449")
+
+
 def test_a_filter_and_an_anchor_find_rows_beyond_the_first_page(visit):
     page = visit(f"{OPERATORS}#case-444")
     expect(page.locator("#case-444")).to_be_in_viewport()

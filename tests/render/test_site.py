@@ -1,5 +1,7 @@
 """Books in a site: what is written, what is left alone, and what is refused."""
 
+import base64
+import gzip
 import json
 import subprocess
 import sys
@@ -144,7 +146,9 @@ def test_a_link_never_leaves_the_site(tmp_path):
 def test_ten_thousand_rows_are_paged(tmp_path):
     folder = add(tmp_path, replace(small_book("v1"), chapters=(Chapter("index", "All", (wide_table(10_000),)),)))
     page = (folder / "index.html").read_text()
-    assert page.count("<tbody>") == 200 and "size=9999" in page and len(page) < 6e6
+    assert page.count("<tbody>") == 200 and len(page) < 1e6
+    data = json.loads(gzip.decompress(base64.b64decode(page.partition('/gzip">')[2].partition("<")[0])))
+    assert len(data["rows"]) == 10_000 and data["rows"][-1]["values"][0].endswith("size=9999")
 
 
 @pytest.mark.parametrize(
