@@ -72,6 +72,7 @@ def run(words, output, prepare=lambda: None, kill_at=None, delay=0.0):
         try:
             for stream in (1, 2):
                 os.dup2(writing, stream)
+            sys.stdout = sys.stderr = os.fdopen(writing, "w", buffering=1)
             prepare()
             _watch(str(output), kill_at, delay)
             sys.argv = ["reportgen", *words, "--output", str(output)]
