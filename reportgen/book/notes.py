@@ -47,7 +47,7 @@ def _headline(comparison: Comparison) -> str:
     return (
         f"**{found or 'No change that stands out from the noise'}** against {old}{f'; {others}' if others else ''}. "
         f"Times are {ratio_words(comparison.geometric_mean)} those of {old} "
-        f"(geometric mean of {plural(common, comparison.subject)})."
+        f"(geometric mean of {plural(common, comparison.subject)}, with the runs' noise in it)."
     )
 
 
