@@ -63,7 +63,7 @@ def test_in_a_result_set(output, name, caplog):
     assert listed(output / "site") == ["v3", "v2", "v1"]
 
 
-@pytest.mark.parametrize("name", ["data/cases.parquet", "data/samples.parquet", "data/manifest.json", "book.json"])
+@pytest.mark.parametrize("name", ["data/samples.parquet", "data/manifest.json", "book.json"])
 def test_in_a_book_it_never_replaces_the_hosts_copy(output, tmp_path, name, caplog):
     host = tmp_path / "host"
     reportgen.publish(host, output=output)

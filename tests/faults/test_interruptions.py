@@ -36,23 +36,30 @@ def twice_at_once(command):
         return [future.result() for future in [threads.submit(command) for _ in range(2)]]
 
 
-def test_two_builds_into_one_folder_both_land(tmp_path):
-    suite, meet = write_suite(tmp_path, "  - {op: add, params: {n: 8}}"), meeting()
-    built = twice_at_once(lambda: reportgen.build(suite, output=tmp_path, rounds=1, pdf=False, progress=meet))
-    labels, site = sorted(results.label for results in built), tmp_path / "site"
-    assert len(set(labels)) == 2 and Store(tmp_path).labels() == labels
+@pytest.fixture(scope="module")
+def two_builds(tmp_path_factory):
+    """Each leaves its journal behind, as a kill just after the result set was stored would."""
+    output, meet = tmp_path_factory.mktemp("builds"), meeting()
+    suite = write_suite(output, "  - {op: add, params: {n: 8}}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Journal, "discard", lambda journal: None)
+        return output, twice_at_once(lambda: reportgen.build(suite, output=output, rounds=1, pdf=False, progress=meet))
+
+
+def test_two_builds_into_one_folder_both_land(two_builds):
+    output, built = two_builds
+    labels, site = sorted(results.label for results in built), output / "site"
+    assert len(set(labels)) == 2 and Store(output).labels() == labels
     assert sorted(book["label"] for book in json.loads((site / "versions.json").read_text())) == labels
     history = parse_history((site / "series" / built[0].series / "history.parquet").read_bytes(), "history")
     assert sorted(run.label for run in history) == labels
 
 
-def test_a_run_that_was_killed_just_after_it_was_stored_resumes(tmp_path, monkeypatch):
-    suite = write_suite(tmp_path, "  - {op: add, params: {n: 8}}")
-    with monkeypatch.context() as killed:
-        killed.setattr(Journal, "discard", lambda journal: None)
-        digest = reportgen.run(suite, output=tmp_path, rounds=1).digest()
-    assert reportgen.run(suite, output=tmp_path, rounds=1, resume=True).digest() == digest
-    assert Journal.unfinished(tmp_path) == []
+def test_a_run_that_was_killed_just_after_it_was_stored_resumes(two_builds):
+    output, (first, second) = two_builds
+    resumed = reportgen.run(output / "suite.yaml", output=output, label=first.label, rounds=1, resume=True)
+    assert resumed.manifest == first.manifest
+    assert [header["label"] for header in Journal.unfinished(output)] == [second.label]
 
 
 def test_two_imports_that_want_one_default_label_both_land(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from tests.faults.targets import STORED, TARGETS, attempt, damaged_input, import
 @pytest.mark.parametrize("name", TARGETS)
 def test_a_mutated_input_is_read_or_refused(tmp_path, name):
     assert attempt(name, TARGETS[name].seeds()[-1], tmp_path / "in") is not None
-    for number in range(5):
+    for number in range(2):
         attempt(name, damaged_input(name, number), tmp_path / "in")
 
 

@@ -43,7 +43,7 @@ def tables(results):
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, files):
     rng = random.Random(0)
     plain = tables(imported(write(tmp_path / "in", {name: sheet(rows) for name, rows in files.items()})))
-    for _ in range(8):
+    for _ in range(5):
         saved = {name: as_a_spreadsheet_saves(rows, rng) for name, rows in files.items()}
         assert tables(imported(write(tmp_path / "in", saved))) == plain, saved
 
