@@ -64,8 +64,8 @@ def _row(cases: list[Case], with_family: bool) -> Row:
             len(cases),
             len(timed),
             Cell(len(failed), tone="bad", link=case_target(failed[0])) if failed else 0,
-            *(times or [None] * 2),
-            *(percents or [None] * 3),
+            *(times or [Cell(None)] * 2),
+            *(percents or [Cell(None)] * 3),
         )
     )
 
