@@ -25,11 +25,12 @@ SHAPES = ("mixed", "sizes", "operators")
 USABLE = """async () => {
     const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     do await painted();
-    while (document.querySelector("[aria-busy]"));
+    while (document.querySelector("[aria-busy]") && performance.now() < 30000);
     const shown = performance.now();
     const plots = [...document.querySelectorAll(".plot")];
-    const inView = plots.filter((plot) => plot.getBoundingClientRect().top < innerHeight);
-    while (!inView.every((plot) => plot.querySelector(".main-svg"))) await painted();
+    const inView = ({ top, bottom }) => bottom > 0 && top < innerHeight;
+    const waiting = (plot) => inView(plot.getBoundingClientRect()) && !plot.querySelector(".main-svg");
+    while (plots.some(waiting) && performance.now() < 30000) await painted();
     await painted();
     return [shown, performance.now()];
 }"""
