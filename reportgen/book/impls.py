@@ -56,7 +56,7 @@ def _opening(source: Source, speedups: list[Speedup]) -> str:
     text += f" A speed-up is the time of {BASELINE} over that of the impl, so above 1× is faster."
     if not any(found.interval for found in speedups):
         needs = "several runs, each a file" if source.imported else "several rounds"
-        return f"{text} None has an interval, which takes {needs}, so a small difference may be noise."
+        return f"{text} No speed-up has an interval, which takes {needs}, so a small difference may be noise."
     return (
         f"{text} Beneath it is its 95% interval, from the ratio within each round. Where that interval includes 1×, "
         "the difference may be noise, and the speed-up is not coloured."
