@@ -40,7 +40,7 @@ def test_intervals_are_promised_only_where_there_are_some():
     cases = [case(), case(impl="triton", seconds=5e-3)]
     assert "Beneath it is its 95% interval" in prose(make_book(result_set(cases)))
     alone = prose(make_book(result_set(cases, **IMPORTED)))
-    assert "Beneath it is its 95% interval" not in alone and "None has an interval" in alone
+    assert "Beneath it is its 95% interval" not in alone and "No speed-up has an interval" in alone
 
 
 def test_a_sentence_keeps_the_name_that_opens_it():
