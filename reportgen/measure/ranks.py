@@ -4,6 +4,7 @@ import os
 import socket
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 
 import torch
@@ -24,6 +25,10 @@ class Rank:
         loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), "lo")
         for variable in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
             os.environ[variable] = loopback
+        # A gloo thread that wakes would push aside the one whose lock it needs, and spin for a whole time slice.
+        if device.kind == "cpu" and hasattr(os, "SCHED_BATCH"):
+            with suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         distributed.init_process_group(
             "gloo" if device.kind == "cpu" else "cpu:gloo,cuda:nccl",
             store=distributed.FileStore(meeting_place, ranks),
