@@ -100,7 +100,7 @@ def _work(calls: Row) -> list[str]:
 
 
 def _prediction(results: ResultSet, name: str, case: Row, adder: Adder) -> ModelPrediction:
-    total = adder.total(case["calls"])
+    total = adder.total(case["calls"], name)
     if all(part.missing or part.op == BARE_CALL for part in total.parts):
         needed = (
             ", ".join(dict.fromkeys(part.op or part.name for part in total.parts if part.missing))

@@ -14,8 +14,9 @@ from reportgen.units import Unit, format_value
 
 _POOR = 0.1
 _CAPTION = (
-    "Each is the sum of its operators' predicted times and the host's overhead. Nothing was learnt from a model's "
-    "own time. The operators were timed alone, with the caches to themselves, so a sum tends to be low."
+    "Each is the sum of its operators' predicted times and the host's overhead. Operators timed alone have the caches "
+    "to themselves, so a sum tends to be low; where two or more other models agree on how low, it is raised by that. "
+    "Nothing was learnt from a model's own time."
 )
 
 

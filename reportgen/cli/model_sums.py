@@ -60,7 +60,9 @@ def _covered(whole: ModelPrediction) -> list[Cells]:
         for part in whole.parts
         if part.seconds
     ]
-    return [*rows, {"operator": "host overhead", "time": format_value(whole.host_seconds, Unit.SECONDS)}]
+    rows.append({"operator": "host overhead", "time": format_value(whole.host_seconds, Unit.SECONDS)})
+    together = {"operator": "running together", "predicted as": "other models", "time": _time(whole.together_seconds)}
+    return rows + [together] * (whole.together_seconds is not None)
 
 
 def _uncovered(whole: ModelPrediction) -> list[Cells]:

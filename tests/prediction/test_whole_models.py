@@ -4,6 +4,7 @@ import json
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from torch import nn
@@ -215,3 +216,18 @@ def test_the_chapter_shows_the_stored_sum_or_what_it_lacks(tmp_path, tail):
         assert row.cells[-1].value == pytest.approx(0.5, abs=0.01)
     else:
         assert "no model for its calls of tanh" in row.note and len(row.cells) == 3
+
+
+@pytest.mark.parametrize(("factors", "scale"), [((1.1, 1.331), 1.21), ((1.1, 2.0), 1), ((1.2,), 1)])
+def test_other_models_that_agree_tell_what_running_together_costs(tmp_path, factors, scale):
+    """`mine` was measured at twice its sum, and has no say in its own prediction."""
+    alone = device(net_calls(tmp_path))
+    cases, workloads = alone.cases.to_dict("records"), dict(alone.manifest["workloads"])
+    for share, factor in zip((2, 4), factors, strict=False):
+        cases.append(
+            case(f"other{share}", params={}, family="model", seconds=factor * ((NET_SECONDS - 7e-6) / share + 7e-6))
+        )
+        workloads[f"other{share}"] = {"case_id": cases[-1]["case_id"], "calls": net_calls(tmp_path, batch=256 // share)}
+    results = ResultSet(alone.manifest | {"workloads": workloads}, {"cases": pd.DataFrame(cases)})
+    (mine,) = reportgen.predict(results, model="mine")
+    assert mine.seconds == pytest.approx(scale * NET_SECONDS, rel=0.02)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import geometric_mean
 from typing import Any
 
 from reportgen.analysis.prediction.forecast import Forecaster, completed
@@ -18,6 +19,7 @@ _PRODUCTS = ("linear", "addmm", "mm")  # they differ only by a bias, so one stan
 BARE_CALL = "a bare call"
 _TINY_BYTES = 2**14  # within any L1 cache: such a call is mostly its own overhead
 _TINY_REACH = 4.0
+_FEWEST_OTHERS, _MOST_DISAGREEMENT = 2, 1.3  # for other models to tell what running together costs
 
 Row = dict[str, Any]
 
@@ -54,6 +56,7 @@ class Sum:
     uncovered_bytes: float | None
     parts: tuple[Part, ...]
     warnings: tuple[str, ...]
+    together_seconds: float | None  # counted in `seconds`: what other measured models took beyond their own sums
 
 
 def measured_models(results: ResultSet) -> list[Row]:
@@ -68,11 +71,11 @@ def measured_models(results: ResultSet) -> list[Row]:
 
 
 def operator_sums(results: ResultSet) -> list[Row]:
-    """Rows of `predictions`, for the measured models whose every operator is covered. None was learnt from."""
+    """Rows of `predictions`, for the measured models whose every operator is covered. None learns from itself."""
     adder, rows = Adder(results), []
     for model in measured_models(results):
         if model["calls"] and not any(part.missing for part in adder.parts(model["calls"])):
-            total = adder.total(model["calls"])
+            total = adder.total(model["calls"], model["op"])
             known = {"predicted_seconds": total.seconds, "low": total.low, "high": total.high}
             rows.append({"case_id": model["case_id"], "model": OPERATOR_SUM, **known})
     return rows
@@ -102,13 +105,32 @@ class Adder:
             for group in groups_of(results)
             if group.key.impl in ("eager", None)
         }
+        self._measured = [model for model in measured_models(results) if model["calls"] and model["seconds"]]
         self._forecasters: dict[Any, Forecaster] = {}
 
     def parts(self, calls: Mapping[str, Any]) -> list[Part]:
         """With no times yet, which takes no fitting: enough to tell what is missing."""
         return [self._matched(row)[0] for row in calls["operators"]]
 
-    def total(self, calls: Mapping[str, Any]) -> Sum:
+    def total(self, calls: Mapping[str, Any], name: str) -> Sum:
+        """An operator timed alone has the caches to itself. What it loses in a model is learnt from the other ones."""
+        plain = self._sum(calls)
+        if plain.seconds is None or plain.low is None or plain.high is None:
+            return plain
+        others = [
+            (model["op"], model["seconds"] / seconds)
+            for model in self._measured
+            if model["op"] != name and model["calls"]["operators"] != calls["operators"]
+            if not any(part.missing for part in self.parts(model["calls"]))
+            if (seconds := self._sum(model["calls"]).seconds)
+        ]
+        ratios = [ratio for _, ratio in others]
+        if len(dict(others)) < _FEWEST_OTHERS or max(ratios) > _MOST_DISAGREEMENT * min(ratios):
+            return plain
+        seconds, low, high = plain.seconds * geometric_mean(ratios), plain.low * min(ratios), plain.high * max(ratios)
+        return replace(plain, seconds=seconds, low=low, high=high, together_seconds=seconds - plain.seconds)
+
+    def _sum(self, calls: Mapping[str, Any]) -> Sum:
         parts = sorted(map(self._predicted, calls["operators"]), key=lambda part: -(part.seconds or 0))
         # An operator's time on a CPU holds its own dispatch. On a GPU it holds nothing of the host's.
         host_calls = calls["host_calls"] + self._on_gpu * sum(part.calls for part in parts)
@@ -118,7 +140,8 @@ class Adder:
         ends = [added + sum(getattr(part, end) or 0 for part in parts) for end in ("seconds", "low", "high")]
         seconds, low, high = [None] * 3 if any(part.missing for part in parts) else ends
         shares = uncovered_share(parts, "flops"), uncovered_share(parts, "bytes")
-        return Sum(seconds, low, high, ends[0], host, *shares, tuple(parts), tuple(self._doubts(parts, ends[0], host)))
+        doubts = tuple(self._doubts(parts, ends[0], host))
+        return Sum(seconds, low, high, ends[0], host, *shares, tuple(parts), doubts, None)
 
     def _doubts(self, parts: Sequence[Part], covered: float, host: float | None) -> Iterator[str]:
         if missing := dict.fromkeys(part.name for part in parts if part.missing):
