@@ -7,24 +7,20 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.numbers import positive
+from reportgen.analysis.timings import headline_samples
+from reportgen.results.resultset import ResultSet
 from reportgen.results.words import Status
 
 Item = TypeVar("Item")
 
 
-def relative_samples(samples: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+def relative_samples(results: ResultSet) -> pd.DataFrame:
     """`case_id, round, ratio`: each sample over its case's time, by the clock that gave that time."""
-    times = (
-        cases[(cases.status == Status.OK) & positive(cases.seconds)]
-        .drop_duplicates("case_id")
-        .set_index("case_id")
-        .seconds
-    )
-    samples = samples[positive(samples.seconds) & samples.case_id.isin(times.index)]
-    by_device = samples.clock.isin(["device"])
-    samples = samples[by_device | ~samples.case_id.isin(samples.case_id[by_device].unique())]
-    ratio = samples.seconds / samples.case_id.map(times).astype(float)
-    return pd.DataFrame({"case_id": samples.case_id, "round": samples["round"].fillna(0), "ratio": ratio})
+    cases, samples = results.cases, headline_samples(results)
+    timed = cases[(cases.status == Status.OK) & positive(cases.seconds)]
+    times = timed.drop_duplicates("case_id").set_index("case_id").seconds
+    samples = samples[samples.case_id.isin(times.index)]
+    return samples[["case_id", "round"]].assign(ratio=samples.seconds / samples.case_id.map(times).astype(float))
 
 
 def spread_percent(relative: pd.DataFrame) -> pd.Series:

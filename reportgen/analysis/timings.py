@@ -36,7 +36,7 @@ class Timing:
 def headline_samples(results: ResultSet) -> pd.DataFrame:
     """Each case's samples by the clock of its headline: the device's where it has one."""
     samples = results.samples[positive(results.samples.seconds)]
-    on_device = samples.clock == "device"
+    on_device = samples.clock.isin(["device"])
     return samples[on_device | ~samples.case_id.isin(samples.case_id[on_device].unique())].fillna({"round": 0})
 
 

@@ -13,7 +13,7 @@ from reportgen.importers.base import Imported
 from reportgen.importers.combine import Part, combine
 from reportgen.importers.formats import Input, find_inputs, format_named
 from reportgen.importers.roofs import supply_roofs
-from reportgen.results.labels import check_distinct, check_name, default_label, default_series, slug
+from reportgen.results.labels import default_label, default_series, slug
 from reportgen.results.manifest import FORMAT_VERSION, moment_of, timestamp
 from reportgen.results.resultset import ResultSet
 from reportgen.results.store import Store
@@ -37,8 +37,7 @@ def import_files(
         raise InputError("there is nothing to import", "Name a file or a folder.")
     store, chosen = Store(output), None if device is None else printable(str(device)).strip() or None
     if series is not None:
-        check_name(series, "series")
-        check_distinct(series, filter(None, (one.get("series") for one in store.manifests().values())), "series")
+        store.check_series(series)
     if label is not None:
         store.check_free(label, overwrite)
     lender = None if roofs is None else load(roofs, output)

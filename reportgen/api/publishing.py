@@ -9,7 +9,7 @@ from reportgen.publish.choosing import Wishes
 from reportgen.publish.hosts import choose_host
 from reportgen.publish.site import Publication, publish_site
 from reportgen.render.entry import Entry
-from reportgen.render.site import read_comparisons, read_entries
+from reportgen.render.local_site import read_comparisons, read_entries
 from reportgen.results.labels import check_name
 from reportgen.results.resultset import ResultSet
 

@@ -13,7 +13,7 @@ from reportgen.measure.journal import Busy, Journal
 from reportgen.measure.plan import Plan
 from reportgen.measure.progress import Reporter
 from reportgen.measure.splitting import split
-from reportgen.results.labels import check_distinct, check_name, default_label
+from reportgen.results.labels import default_label
 from reportgen.results.manifest import timestamp
 from reportgen.results.resultset import ResultSet
 from reportgen.results.shards import Shard, as_shard, shard_of
@@ -46,8 +46,7 @@ def run(
     part, filters = None if shard is None else Shard.parse(str(shard)), listed(filter)
     store, loaded = Store(output), read_suite(suite_path(suite))
     if series is not None:
-        check_name(series, "series")
-        check_distinct(series, _series_in(store), "series")
+        store.check_series(series)
     if label is not None:
         store.check_free(label, overwrite or resume)
     with bench_for(loaded, device_name(device), filters, rounds, ray) as bench, ExitStack() as stack:
@@ -104,10 +103,6 @@ def with_predictions(results: ResultSet, output: Place) -> ResultSet:
 def _positions(plan: Plan, shard: Shard) -> list[int]:
     own = {case.case_id for case in split(plan.cases, shard.of)[shard.number - 1]}
     return [position for position, case in enumerate(plan.cases) if case.case_id in own]
-
-
-def _series_in(store: Store) -> list[str]:
-    return [manifest["series"] for manifest in store.manifests().values() if manifest.get("series")]
 
 
 def _to_resume(store: Store, plan: Plan, label: str | None, shard: Shard | None, on_ray: bool) -> dict[str, Any] | None:

@@ -9,8 +9,8 @@ from reportgen.analysis.roofline import rate_cases
 from reportgen.analysis.roofs import main_roofs, memory_name
 from reportgen.api.arguments import Place, Words, at_least_one, listed
 from reportgen.api.loading import Results, load
-from reportgen.book.names import demangled
 from reportgen.book.profile import matching
+from reportgen.demangling import demangled
 from reportgen.errors import InputError, suggest
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import SCHEMAS

@@ -109,7 +109,7 @@ def _scores(name: str, title: str, scores: pd.DataFrame, *apart: str, caption: s
         measures = [measure(row, column) for column in _MEASURES]
         return Row((_name(row, "op", "impl", "dtype"), row["mode"], *words, row["cases"], *measures))
 
-    names = map(Column, ("Operator", "Pass", *(column.capitalize() for column in apart)))
+    names = map(Column, ("Operator", "Mode", *(column.capitalize() for column in apart)))
     columns = (*names, Column("Shapes", Unit.COUNT), *_MEASURES.values())
     rows = tuple(map(cells, records(scores)))
     return known_columns(Table(name=name, title=title, columns=columns, rows=rows, caption=caption, print_rows=60))

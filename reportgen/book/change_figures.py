@@ -15,9 +15,9 @@ from reportgen.analysis.timings import headline_samples
 from reportgen.book.blocks import Block, Heading, Text
 from reportgen.book.changes import verdict_words
 from reportgen.book.figures import Axis, Bars, Guide, LegendEntry, Point, Roof, Roofline, Series
-from reportgen.book.sides import Sides
+from reportgen.book.roofs import chosen_roofs
+from reportgen.book.sides import Sides, leading
 from reportgen.book.source import Source
-from reportgen.book.words import compute_unit
 from reportgen.results.words import matches
 from reportgen.units import Unit, plural
 
@@ -102,8 +102,9 @@ def roofline_blocks(sides: Sides) -> Iterator[Block]:
         yield Text(f"No {subject}{chosen} has both FLOPs and bytes, so there is no point to draw.", "muted")
         return
     shifted = [change for change in placed if change.verdict in SHIFTS]
-    shown = (shifted or placed[:FEWEST_SAMPLED])[: sides.new.top or MOST_ARROWS]
-    others = [] if sides.new.top else thinned(placed[len(shown) :], MOST_DOTS)
+    shown = leading(shifted or placed[:FEWEST_SAMPLED], sides.new.top or MOST_ARROWS)
+    numbered = {change.case_id for change in shown}
+    others = [] if sides.new.top else thinned([each for each in placed if each.case_id not in numbered], MOST_DOTS)
 
     def entry(change: Change, label: str) -> LegendEntry:
         return LegendEntry(
@@ -134,13 +135,13 @@ def roofline_blocks(sides: Sides) -> Iterator[Block]:
 
 def _leading(sides: Sides, fewest: int, most: int) -> list[Change]:
     """The slower and the faster, with the next largest where they are few."""
-    return sides.largest[: min(max(len(sides.shifted), fewest), most)]
+    return leading(sides.largest, min(max(len(sides.shifted), fewest), most))
 
 
 def _share_shown(sides: Sides, shown: list[Change]) -> str:
     if len(shown) == len(sides.largest):
         return ""
-    order = "the slower and faster first, by size" if sides.shifted else "those that moved most"
+    order = "the largest of the slower and of the faster" if sides.shifted else "those that moved most"
     return f" These are {len(shown)} of {plural(len(sides.largest), sides.comparison.subject)}: {order}."
 
 
@@ -160,9 +161,4 @@ def _roofs(source: Source, changes: list[Change], cases: dict[str, Facts]) -> li
     """The chosen memory roofs, and the compute roofs that apply to these cases: all, where that is not known."""
     roofs = source.roofs
     used = {roofs.compute_roof(cases.get(change.case_id, {}).get("arithmetic") or "") for change in changes} - {None}
-    memory = [level for level in roofs.memory if level in source.levels]
-    compute = [name for name in roofs.compute if name in used or not used]
-    return [
-        *(Roof(source.label(level), roofs.memory[level], Unit.BYTES_PER_SECOND) for level in memory),
-        *(Roof(source.label(name), roofs.compute[name], compute_unit(name)) for name in compute),
-    ]
+    return list(chosen_roofs(source, source.levels, used or roofs.compute))

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from reportgen.analysis.causes import Cause, likely_causes
 from reportgen.analysis.comparison import REGRESSIONS, Change, Comparison
 from reportgen.analysis.inference import Verdict
-from reportgen.book.names import clipped, demangled, kernel_label, short_labels
+from reportgen.book.names import clipped, kernel_label, short_labels
 from reportgen.book.words import joined
+from reportgen.demangling import demangled
 from reportgen.errors import ExitCode
 from reportgen.units import UNKNOWN, Unit, format_value, plural, significant
 

@@ -34,7 +34,7 @@ from reportgen.book.changes import (
 )
 from reportgen.book.names import clipped
 from reportgen.book.origin import date_word
-from reportgen.book.sides import Sides
+from reportgen.book.sides import Sides, leading
 from reportgen.book.source import Source
 from reportgen.book.tables import known_columns
 from reportgen.book.words import joined, sentence, when_measured
@@ -147,8 +147,9 @@ def _shifts(sides: Sides) -> Iterator[Block]:
         return
     caption = "A likely cause is something else that the data shows to have changed: a lead, not proof."
     if len(shifted) > MOST_LISTED:
-        caption += f" These are the largest {MOST_LISTED} of {len(shifted):,}; the last table has them all."
-    yield _table(sides, "comparison-changes", "The largest changes", shifted[:MOST_LISTED], caption, print_rows=30)
+        caption += f" These are {MOST_LISTED} of {len(shifted):,}, the largest each way; the last table has them all."
+    listed = leading(shifted, MOST_LISTED)
+    yield _table(sides, "comparison-changes", "The largest changes", listed, caption, print_rows=30)
 
 
 def _comings_and_goings(sides: Sides) -> Iterator[Block]:

@@ -23,7 +23,7 @@ class Guide:
 @dataclass(frozen=True)
 class Series:
     name: str
-    x: tuple[float | str, ...]  # text makes the axis a list of categories, in order of first appearance
+    x: tuple[float | str, ...]  # numbers, or for Bars the categories, in order of first appearance
     y: tuple[float | None, ...]
     low: tuple[float | None, ...] = ()  # the interval of each y, where there is one
     high: tuple[float | None, ...] = ()

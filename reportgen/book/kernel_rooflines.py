@@ -10,12 +10,14 @@ from reportgen.analysis.roofline import ABOVE_ROOF_PERCENT
 from reportgen.analysis.roofs import DRAM
 from reportgen.book.blocks import Block, Link, Text
 from reportgen.book.caveats import above_roof_words
-from reportgen.book.figures import LegendEntry, Point, Roof, Roofline
+from reportgen.book.figures import LegendEntry, Point, Roofline
 from reportgen.book.measures import does_no_flops, kernel_target, standing_words
-from reportgen.book.names import clipped, demangled
+from reportgen.book.names import clipped
 from reportgen.book.profile import Total, matching
+from reportgen.book.roofs import chosen_roofs
 from reportgen.book.source import Source
-from reportgen.book.words import compute_unit, joined
+from reportgen.book.words import joined
+from reportgen.demangling import demangled
 from reportgen.dtypes import ITEM_SIZES
 from reportgen.results.schema import records
 from reportgen.units import Unit, format_value, plural
@@ -91,16 +93,6 @@ def points_of(total: Total, source: Source, levels: Collection[str]) -> tuple[Po
         for level in LEVEL_BYTES
         if (intensity := total[level_column("intensity", level)]) and total["flops_per_second"]
         if (shown := total["level"] if level == DRAM else level) and (level in levels or total["estimated"])
-    )
-
-
-def chosen_roofs(source: Source, levels: Collection[str], compute: Collection[str | None]) -> tuple[Roof, ...]:
-    roofs = source.roofs
-    memory = [level for level in roofs.memory if level in levels and level in source.levels]
-    highest_first = sorted(filter(None, compute), key=lambda name: (-roofs.compute[name], name))
-    return (
-        *(Roof(source.label(level), roofs.memory[level], Unit.BYTES_PER_SECOND) for level in memory),
-        *(Roof(source.label(name), roofs.compute[name], compute_unit(name)) for name in highest_first),
     )
 
 

@@ -13,12 +13,12 @@ from reportgen.book.measures import (
     work_cells,
     work_columns,
 )
-from reportgen.book.names import demangled
 from reportgen.book.profile import MOST_SECTIONS, Total, Workload
 from reportgen.book.source import Source
 from reportgen.book.tables import known_columns, shared_rows
 from reportgen.book.words import block_name
 from reportgen.book.workloads import extent_words, left_out
+from reportgen.demangling import demangled
 from reportgen.units import Unit, format_value, plural
 
 MOST_ROWS = 10_000  # on the site, shared among the workloads

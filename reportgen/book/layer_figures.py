@@ -6,9 +6,10 @@ from dataclasses import replace
 from reportgen.analysis.roofs import DRAM
 from reportgen.book.blocks import Block
 from reportgen.book.figures import Axis, Bars, LegendEntry, Roofline, Series
-from reportgen.book.kernel_rooflines import MOST_DOTS, chosen_roofs, legend_note, points_of, unplaced_words
+from reportgen.book.kernel_rooflines import MOST_DOTS, legend_note, points_of, unplaced_words
 from reportgen.book.measures import is_lower_bound, layer_anchor
 from reportgen.book.profile import Total, Workload
+from reportgen.book.roofs import chosen_roofs
 from reportgen.book.source import Source
 from reportgen.book.words import block_name
 from reportgen.results.words import Mode

@@ -28,7 +28,7 @@ def model_sums(source: Source) -> Iterator[Block]:
     sums, adder = {row["case_id"]: row for row in records(stored)}, Adder(results)
     columns = (
         Column("Model"),
-        Column("Pass"),
+        Column("Mode"),
         Column("Measured", Unit.SECONDS),
         Column("Predicted", Unit.SECONDS, "With its 90% interval."),
         Column("Error", Unit.CHANGE, "Predicted over measured."),

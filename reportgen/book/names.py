@@ -6,15 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-import pycxxfilt
-
+from reportgen.demangling import demangled
 from reportgen.results.words import Mode, param_text
 
 Case = dict[str, Any]  # a row of the rated cases, with None for null
 
 _WORD = re.compile(r"[^\W_]{1,16}|.", re.DOTALL)
 _NAMESPACE = re.compile(r"^void |\(anonymous namespace\)::|<?\bunnamed>::|\b\w+::")
-_DESCRIPTOR = re.compile(r"(\.kd| \[clone \.kd\]| \(\.kd\))$")  # AMD's tools name a kernel's descriptor
 _PARTS = ("impl", "dtype", "mode")
 NO_LAYER = "(no layer)"
 
@@ -90,15 +88,6 @@ def short_labels(names: Sequence[str], width: int = 48) -> list[str]:
             ending = "…".join(words)[head + 1 - width :]
             short[name] = f"{start}…{ending}" if ending else clipped(name, width)
     return _numbered([short.get(name, name) for name in names])
-
-
-def demangled(name: str) -> str:
-    name = _DESCRIPTOR.sub("", name) if ".kd" in name[-5:] else name
-    try:
-        # Without the prefix, a kernel named `i` or `f` would be read as a type.
-        return (pycxxfilt.demangle(name) if name.startswith("_Z") else None) or name
-    except ValueError:
-        return name
 
 
 def kernel_label(name: str, width: int) -> str:

@@ -11,7 +11,8 @@ import pandas as pd
 from reportgen.analysis.bounds import rated_totals
 from reportgen.analysis.launches import KERNEL, launches_of, totals, workload_facts
 from reportgen.analysis.layers import LAYER, layer_totals, type_totals, workload_totals
-from reportgen.book.names import demangled, is_number, kernel_labels
+from reportgen.book.names import is_number, kernel_labels
+from reportgen.demangling import demangled
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
 from reportgen.results.words import matches

@@ -13,10 +13,10 @@ from reportgen.book.figures import Kernel, LegendEntry, Point, Roof, Roofline
 from reportgen.book.kernel_rooflines import WIDTHS, Width, can_draw, kernel_blocks
 from reportgen.book.names import Case, case_labels, case_name, kernel_label
 from reportgen.book.origin import roof_origin
-from reportgen.book.roofs import roof_blocks
+from reportgen.book.roofs import chosen_roofs, roof_blocks
 from reportgen.book.source import Source, family_of, suite_choice
 from reportgen.book.tables import by_reason
-from reportgen.book.words import bound_words, case_cell, case_target, compute_unit, joined, percent_words, sentence
+from reportgen.book.words import bound_words, case_cell, case_target, joined, percent_words, sentence
 from reportgen.results.words import MEMORY_LEVELS, matches, param_text
 from reportgen.units import Unit, plural
 
@@ -103,11 +103,7 @@ def _roofline(source: Source, width: Width, cases: list[Case]) -> Iterator[Block
     compute = _compute_roofs(source, width, shown + others)
     if not shown and not compute:
         return
-    memory = [
-        Roof(source.label(level), value, Unit.BYTES_PER_SECOND)
-        for level, value in source.roofs.memory.items()
-        if level in source.levels
-    ]
+    memory = chosen_roofs(source, source.levels, ())
     if not memory and not (compute and shown):
         yield Text(f"There are too few roofs to draw a roofline for {width.types}.", "muted")
         return
@@ -151,7 +147,7 @@ def _spread_out(longest: list[Case]) -> list[Case]:
     return list(taken.values())
 
 
-def _compute_roofs(source: Source, width: Width, cases: list[Case]) -> list[Roof]:
+def _compute_roofs(source: Source, width: Width, cases: list[Case]) -> tuple[Roof, ...]:
     """Those of the figure's types, and any other that one of its cases is judged against."""
     used = {case["compute_roof"] for case in cases}
     dtypes = suite_choice(source.results, "dtypes")
@@ -160,8 +156,7 @@ def _compute_roofs(source: Source, width: Width, cases: list[Case]) -> list[Roof
         dtype = name.partition("/")[2]
         return name in used or (width.holds(dtype) and (not dtypes or dtype in dtypes))
 
-    highest_first = sorted(source.roofs.compute.items(), key=lambda roof: -roof[1])
-    return [Roof(source.label(name), value, compute_unit(name)) for name, value in highest_first if belongs(name)]
+    return chosen_roofs(source, (), [name for name in source.roofs.compute if belongs(name)])
 
 
 def _entry(case: Case, label: str, source: Source) -> LegendEntry:

@@ -1,11 +1,11 @@
-"""The roofs as a table, and the bandwidth sweep that the memory roofs came from."""
+"""The roofs as a table and as a figure's lines, and the bandwidth sweep that the memory roofs came from."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from reportgen.analysis.roofs import sweep_curves, usable_roofs
 from reportgen.book.blocks import Block, Cell, Column, Heading, Row, Table
-from reportgen.book.figures import Axis, Guide, Lines, Series
+from reportgen.book.figures import Axis, Guide, Lines, Roof, Series
 from reportgen.book.source import Source
 from reportgen.book.tables import known_columns
 from reportgen.book.words import compute_unit
@@ -48,6 +48,17 @@ def roof_blocks(source: Source) -> Iterator[Block]:
                 for level, value in source.roofs.memory.items()
             ),
         )
+
+
+def chosen_roofs(source: Source, levels: Collection[str], compute: Collection[str | None]) -> tuple[Roof, ...]:
+    """For a roofline: those of the memory levels that the reader chose too, then the compute roofs, highest first."""
+    roofs = source.roofs
+    memory = [level for level in roofs.memory if level in levels and level in source.levels]
+    highest_first = sorted(filter(None, compute), key=lambda name: (-roofs.compute[name], name))
+    return (
+        *(Roof(source.label(level), roofs.memory[level], Unit.BYTES_PER_SECOND) for level in memory),
+        *(Roof(source.label(name), roofs.compute[name], compute_unit(name)) for name in highest_first),
+    )
 
 
 def cache_guides(source: Source) -> tuple[Guide, ...]:

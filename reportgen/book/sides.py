@@ -7,6 +7,7 @@ from functools import cached_property
 
 from reportgen.analysis.causes import SHIFTS
 from reportgen.analysis.comparison import Change, Comparison
+from reportgen.analysis.inference import Verdict
 from reportgen.book.changes import cause_words, kernel_names
 from reportgen.book.names import Case, case_labels, case_name
 from reportgen.book.source import Source
@@ -66,3 +67,10 @@ class Sides:
     def target(self, change: Change) -> str:
         has_row = self.in_new_book and not self.of_kernels and change.new_status is not None
         return case_target(self.new_cases[change.case_id]) if has_row else ""
+
+
+def leading(by_size: Sequence[Change], count: int) -> list[Change]:
+    """The first `count`, but with half the places kept for the slower, which many speed-ups would crowd out."""
+    slower = [place for place, change in enumerate(by_size) if change.verdict == Verdict.SLOWER][: count // 2]
+    places = list(dict.fromkeys([*slower, *range(len(by_size))]))[:count]
+    return [by_size[place] for place in sorted(places)]

@@ -14,8 +14,9 @@ from reportgen.analysis.roofs import Roofs, main_roofs, memory_name, roof_label
 from reportgen.analysis.speedups import round_medians
 from reportgen.analysis.spread import relative_samples, spread_percent
 from reportgen.analysis.telemetry import throttled_percent
-from reportgen.book.names import Case, demangled, operator_of, parse_params
+from reportgen.book.names import Case, operator_of, parse_params
 from reportgen.book.profile import Profile
+from reportgen.demangling import demangled
 from reportgen.results.resultset import ResultSet
 from reportgen.results.schema import records
 from reportgen.results.words import Status, param_text
@@ -43,7 +44,7 @@ class Source:
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        return relative_samples(self.results.samples, self.results.cases)
+        return relative_samples(self.results)
 
     @cached_property
     def rounds(self) -> dict[str, dict[int, float]]:

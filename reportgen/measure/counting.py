@@ -7,10 +7,12 @@ import torch
 
 from reportgen.measure.passes import Pass, differentiable
 from reportgen.measure.subject import Subject
-from reportgen.measure.tensors import Watcher, copy_of, map_tensors, tensors_in
+from reportgen.measure.tensors import Watcher, copy_of, dtype_name, map_tensors, tensors_in
 from reportgen.results.words import Mode
 from reportgen.work import Work
-from reportgen.work.aten import Shape, count_flops
+from reportgen.work.aten import count_steps
+from reportgen.work.calls import estimate
+from reportgen.work.calls.tensors import Cost, Tensor
 
 
 class FlopCounter(Watcher):
@@ -22,13 +24,11 @@ class FlopCounter(Watcher):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if not func.is_view:
-            name = func.overloadpacket.__name__
-            arguments = [map_tensors(lambda tensor: Shape(tensor.shape), argument) for argument in args]
-            work = count_flops(name, arguments) or (torch.Tag.pointwise in func.tags and count_flops("add", arguments))
-            if work:
-                self.flops[str(work.unit)] += int(work.flops or 0)
+            cost = call_cost(func, args, kwargs or {})
+            if cost is None or cost.flops is None:
+                self.unknown.add(func.overloadpacket.__name__)
             else:
-                self.unknown.add(name)
+                self.flops[cost.unit] += int(cost.flops)
             self.read |= set(map(storage_of, tensors_in(args)))
         return func(*args, **(kwargs or {}))
 
@@ -54,6 +54,22 @@ def count_work(subject: Subject, given: tuple[Any, ...]) -> tuple[Work, list[str
     return Work(None if counter.unknown else counter.flops.total(), traffic, unit, estimated=True), sorted(
         counter.unknown
     )
+
+
+def call_cost(func: Any, args: Any, kwargs: dict[str, Any]) -> Cost | None:
+    """Of one call of a torch operator: by its formula, or else from its steps for each element."""
+    name = func.overloadpacket.__name__
+    if func.namespace != "aten" or any(tensor.is_nested for tensor in tensors_in(args)):
+        return None
+    rest = [kwargs.get(one.name, one.default_value) for one in func._schema.arguments[len(args) :] if not one.is_out]
+    described = map_tensors(lambda tensor: Tensor(tuple(tensor.shape), dtype_name(tensor.dtype)), [*args, *rest])
+    if cost := estimate(f"aten::{name}", described):
+        return cost
+    shapes = [argument.shape for argument in args if isinstance(argument, torch.Tensor)]
+    steps = count_steps(name, shapes)
+    if steps is None and torch.Tag.pointwise in func.tags:
+        steps = count_steps("add", shapes)
+    return None if steps is None else Cost(steps, None, None)
 
 
 def storage_of(tensor: torch.Tensor) -> int:

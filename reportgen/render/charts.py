@@ -49,25 +49,17 @@ def draw_xy(figure: Lines | Scatter, size: Size) -> Spec:
     known = [reading for series in found for reading in series if reading]
     x_guides, y_guides = (figure.x_guides, figure.y_guides) if isinstance(figure, Lines) else ((), ())
     x_guides, y_guides = _shown(x_guides, figure.x), _shown(y_guides, figure.y)
-    named = any(isinstance(reading.x, str) for reading in known)
-    slots = {name: slot for slot, name in enumerate(categories(figure))} if named else {}
-
-    def across(reading: Reading) -> float:
-        return slots[str(reading.x)] if named else float(reading.x)
-
-    xs = [across(reading) for reading in known] + [guide.value for guide in x_guides]
+    xs = [float(reading.x) for reading in known] + [guide.value for guide in x_guides]
     ys = [end for reading in known for end in (reading.low, reading.y, reading.high)] + [g.value for g in y_guides]
-    diagonal = isinstance(figure, Scatter) and figure.diagonal and not named
+    diagonal = isinstance(figure, Scatter) and figure.diagonal
     if diagonal:
         xs = ys = xs + ys
-    x = Scale(Axis(figure.x.title), -0.5, len(slots) - 0.5) if named else Scale.around(figure.x, xs)
+    x = Scale.around(figure.x, xs)
     y = Scale.around(figure.y, ys, from_zero=lines)
     if y_guides:
         y = replace(y, high=y.high + (y.high - y.low) * 0.05)
     canvas = _canvas_with_guides(size, x, y, x_guides)
-    if named:
-        _name_slots(canvas, list(slots))
-    elif len(exact := sorted({across(reading) for reading in known})) in range(2, 9):
+    if len(exact := sorted({float(reading.x) for reading in known})) in range(2, 9):
         ticks = [(value, tick_text(value, figure.x.unit)) for value in exact]
         canvas.x_ticks = ticks if lines and canvas.fits(ticks) else canvas.x_ticks
     if diagonal:
@@ -75,12 +67,12 @@ def draw_xy(figure: Lines | Scatter, size: Size) -> Spec:
         canvas.rule((low, low), (high, high), **_GUIDE)
     for index, (series, points) in enumerate(zip(figure.series, found, strict=True)):
         trace = _trace(index, series, points, figure.y, "y", 6 if len(points) > 15 else 8, figure.x)
-        trace |= {"x": [point and rounded([across(point)])[0] for point in points]}
+        trace |= {"x": [point and rounded([float(point.x)])[0] for point in points]}
         if lines:
             trace |= {"mode": "lines+markers", "line": {"color": marker(index).colour, "width": 1.8}}
         canvas.traces.append(trace)
         if y_guides:
-            for start, end in pairwise(canvas.pixel(across(point), point.y) for point in points if point):
+            for start, end in pairwise(canvas.pixel(float(point.x), point.y) for point in points if point):
                 canvas.placer.add_line(start, end)
                 canvas.placer.add_marker(end)
     ends = [((x.value(x.high), guide.value), (x.value(x.low), guide.value)) for guide in y_guides]
@@ -168,15 +160,6 @@ def _canvas_with_guides(
         canvas.rule((guide.value, y.value(y.low)), (guide.value, y.value(y.high)), **_GUIDE)
         canvas.write_outside((share * canvas.width, canvas.height + line * (tier + 0.6)), [guide.label], INK)
     return canvas
-
-
-def _name_slots(canvas: Canvas, names: list[str]) -> None:
-    """Name as many categories along the x axis as there is room for."""
-    font = canvas.size.font
-    room = min(max(text_width(name, font) for name in names) + 12, 130)
-    step = int(room * len(names) // canvas.width) + 1
-    room = min(canvas.width / len(names) * step, canvas.width / len(names) + 2 * canvas.right) - 4
-    canvas.x_ticks = [(slot, _shorten(name, room, font, 1)[0]) for slot, name in enumerate(names) if slot % step == 0]
 
 
 def _shorten(text: str, width: float, font: int, most_lines: int) -> list[str]:

@@ -9,9 +9,9 @@ from reportgen.files import locked, staged_folder, write_atomic
 from reportgen.render.assets import Assets
 from reportgen.render.entry import ENTRY, Entry
 from reportgen.render.garbage import seldom_collected
+from reportgen.render.local_site import book_folders, site_lock, update_site
 from reportgen.render.pages import site_pages
 from reportgen.render.pdf import printed_files
-from reportgen.render.site import book_folders, site_lock, update_site
 from reportgen.render.templating import Templates
 from reportgen.results.labels import check_distinct, check_name
 from reportgen.results.resultset import ResultSet

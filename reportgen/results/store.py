@@ -45,6 +45,10 @@ class Store:
         if not overwrite and (self.root / label).exists():
             raise InputError(f"{self.root / label} already exists", "Choose another --label, or add --overwrite.")
 
+    def check_series(self, series: str) -> None:
+        stored = filter(None, (manifest.get("series") for manifest in self.manifests().values()))
+        check_distinct(check_name(series, "series"), stored, "series")
+
     def holds(self, manifest: dict[str, Any]) -> bool:
         """Whether this very run is stored, and not another under its label."""
         folder = self.root / manifest["label"]

@@ -1,24 +1,18 @@
-"""FLOPs of torch's own operators, from their names and the shapes of their arguments."""
+"""How many steps torch's own operators take for each element, by their names."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise, zip_longest
+from collections.abc import Sequence
+from itertools import zip_longest
 from math import prod
-from typing import Any
 
-from reportgen.work import Work, products, streams
-
-
-class Shape(tuple[int, ...]):
-    """A tensor among an operator's arguments."""
-
+from reportgen.work import streams
 
 _MOVES = """
-    _local_scalar_dense _to_copy _unsafe_view _reshape_alias alias arange as_strided bernoulli cat clone
-    constant_pad_nd contiguous copy detach diagonal embedding empty empty_like empty_strided expand fill flip full
-    full_like gather index index_select lift_fresh masked_fill new_empty new_empty_strided new_full new_ones
-    new_zeros normal ones ones_like permute rand rand_like randn randn_like repeat reshape roll scalar_tensor
-    scatter select select_backward slice slice_backward split split_with_sizes squeeze stack t transpose tril triu
-    unbind unfold uniform unsqueeze view zero zeros zeros_like
+    _index_put_impl _local_scalar_dense _to_copy _unsafe_view _reshape_alias alias arange as_strided bernoulli cat clone
+    constant_pad_nd contiguous copy detach diagonal embedding empty empty_like empty_strided equal expand eye fill flip
+    full full_like gather index index_put index_select lift_fresh masked_fill new_empty new_empty_strided new_full
+    new_ones new_zeros nonzero normal ones ones_like permute rand rand_like randint randn randn_like repeat reshape
+    resize roll scalar_tensor scatter select select_backward set slice slice_backward split split_with_sizes squeeze
+    stack t transpose tril triu unbind unfold uniform unsafe_split unsqueeze view zero zeros zeros_like
 """
 _FREE = frozenset(_MOVES.split())
 _ONE_STEP = """
@@ -56,62 +50,13 @@ FIRST_INPUT_STEPS: dict[str, int] = {
 }
 
 
-def count_flops(name: str, arguments: Sequence[Any]) -> Work | None:
-    """`name` is as in `aten::addmm`, less the prefix. None where there is no count for it."""
+def count_steps(name: str, shapes: Sequence[Sequence[int]]) -> int | None:
+    """From the shapes of the tensors that it takes. `name` is as in `aten::add`, less the prefix."""
     name = name.removesuffix("_")
-    shapes = [argument for argument in arguments if isinstance(argument, Shape)]
     if name in _FREE:
-        return Work(flops=0, unit="vector")
-    if not shapes:
-        return None
-    if name in _PRODUCTS:
-        return Work(flops=_PRODUCTS[name](*arguments), unit="vector" if name in ("mv", "addmv", "dot") else "matrix")
-    if name.startswith("_scaled_dot_product_") and "math" not in name:
-        return Work(flops=_attention(name.endswith("backward"), shapes, arguments), unit="matrix")
-    if name in FIRST_INPUT_STEPS:
-        return Work(flops=FIRST_INPUT_STEPS[name] * prod(shapes[0]), unit="vector")
-    if name in BROADCAST_STEPS:
-        elements = prod(max(sizes) for sizes in zip_longest(*map(reversed, shapes), fillvalue=1))
-        return Work(flops=BROADCAST_STEPS[name] * elements, unit="vector")
+        return 0
+    if shapes and name in FIRST_INPUT_STEPS:
+        return FIRST_INPUT_STEPS[name] * prod(shapes[0])
+    if shapes and name in BROADCAST_STEPS:
+        return BROADCAST_STEPS[name] * prod(max(sizes) for sizes in zip_longest(*map(reversed, shapes), fillvalue=1))
     return None
-
-
-def _product(left: Shape, right: Shape, *_: Any) -> int:
-    return 2 * prod(left) * (right[-1] if len(right) > 1 else 1)
-
-
-def _product_and_sum(bias: Shape, left: Shape, right: Shape, *_: Any) -> int:
-    flops = _product(left, right)
-    return flops + flops // (2 * max(left[-1], 1))
-
-
-def _convolution(image: Shape, weight: Shape, bias: Any, stride: Any, padding: Any, dilation: Any, *rest: Any) -> int:
-    if rest[0]:  # transposed: every input element meets its whole slice of the weight
-        return 2 * prod(image) * prod(weight[1:])
-    windows = [
-        list(values) * (len(image) - 2) if len(values) == 1 else values for values in (stride, padding, dilation)
-    ]
-    outputs = image[0] * weight[0] * prod(map(products.convolved_size, image[2:], weight[2:], *windows))
-    return 2 * outputs * prod(weight[1:]) + (outputs if isinstance(bias, Shape) else 0)
-
-
-def _convolution_backward(incoming: Shape, image: Shape, weight: Shape, *rest: Any) -> int:
-    transposed, wanted = rest[4], rest[-1]
-    return 2 * prod(image if transposed else incoming) * prod(weight[1:]) * sum(map(bool, wanted[:2]))
-
-
-def _attention(backward: bool, shapes: list[Shape], arguments: Sequence[Any]) -> float | None:
-    query, key = shapes[1:3] if backward else shapes[:2]
-    # Every variant takes the dropout probability just before `is_causal`.
-    after_dropout = [after for before, after in pairwise(arguments) if isinstance(before, float)]
-    causal = bool(after_dropout) and after_dropout[0] is True
-    work = products.attention(prod(query[:-2]), 1, query[-2], key[-2], query[-1], causal, itemsize=0)
-    return work.backward.flops if backward and work.backward else work.flops
-
-
-_PRODUCTS: dict[str, Callable[..., int]] = {
-    **dict.fromkeys(("mm", "bmm", "mv", "dot", "_int_mm", "_scaled_mm"), _product),
-    **dict.fromkeys(("addmm", "baddbmm", "addmv", "_addmm_activation"), _product_and_sum),
-    "convolution": _convolution,
-    "convolution_backward": _convolution_backward,
-}

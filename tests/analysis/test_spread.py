@@ -8,7 +8,7 @@ def spread_of(*samples):
     row = case(seconds=3.0)
     rows = [{"case_id": row["case_id"], "clock": clock, "seconds": seconds} for clock, seconds in samples]
     results = result_set([row], samples=rows)
-    return spread_percent(relative_samples(results.samples, results.cases)).dropna().tolist()
+    return spread_percent(relative_samples(results)).dropna().tolist()
 
 
 def test_spread_is_the_middle_half_by_the_headline_clock():

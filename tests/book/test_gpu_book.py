@@ -7,7 +7,7 @@ from reportgen.analysis.roofline import rate_cases
 from reportgen.book.blocks import Heading, Table
 from reportgen.book.build import make_book
 from reportgen.book.figures import Roofline
-from reportgen.book.names import demangled
+from reportgen.demangling import demangled
 from tests.builders import case, h100, nightly, result_set
 from tests.reading import every, named, prose, row_of, rows_of
 

@@ -151,3 +151,15 @@ def test_build_compares_with_the_result_set_that_it_overwrites(output):
     suite = write_suite(output, "  - {op: add, params: {n: 1}}\n")
     reportgen.build(suite, output=output, label="v1", overwrite=True, baseline="v1", pdf=False)
     assert "Test CPU" in (output / "site" / "books" / "v1" / "comparison.html").read_text()
+
+
+def test_many_large_speed_ups_do_not_crowd_out_a_small_slowdown():
+    sizes = range(1, 251)
+    old = side([case("hurt", seconds=0.01), *(case(params={"n": n}, seconds=0.01) for n in sizes)])
+    new = later([case("hurt", seconds=0.02), *(case(params={"n": n}, seconds=0.001) for n in sizes)])
+    book = comparison_book(compare_results(old, new))
+    assert [row["Case"].value.split("/")[0] for row in rows_of(book, "comparison-changes")] == ["add"] * 199 + ["hurt"]
+    assert named(book, "comparison-ratios").series[0].x[-1].startswith("hurt")
+    assert named(book, "comparison-samples").series[1].x[-1].startswith("hurt")
+    roofline = named(book, "comparison-roofline")
+    assert roofline.entries[-1].label.startswith("hurt") and len(roofline.entries) + len(roofline.others) == 251

@@ -11,7 +11,7 @@ import pytest
 from reportgen.analysis.history import between_books
 from reportgen.api import history
 from reportgen.api.history import series_history
-from reportgen.render.site import update_site
+from reportgen.render.local_site import update_site
 from reportgen.results.store import Store
 from tests.history.nights import SERIES, case_id, night, noisy, put
 

@@ -11,7 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from reportgen.book import history as history_book
 from reportgen.book.blocks import case_anchor
 from reportgen.render.browser import find_browser
-from reportgen.render.site import read_entries, site_files, update_site
+from reportgen.render.local_site import read_entries, update_site
+from reportgen.render.site import site_files
 from reportgen.results.resultset import ResultSet
 from tests.builders import AWKWARD_NAMES, case, result_set
 from tests.history.nights import SERIES, case_id, night, noisy, put

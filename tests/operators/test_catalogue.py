@@ -11,6 +11,7 @@ from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import FlopCounterMode
 
 import reportgen
+from reportgen.measure.counting import FlopCounter
 from reportgen.operators.catalogue import CATALOGUE
 from reportgen.operators.make import Make
 from tests.running import write_suite
@@ -162,6 +163,16 @@ def test_forward_work_against_an_independent_count(name):
     everything = sum(tensor.nbytes for tensor in tensors((inputs, output)))
     reads_a_part = name in ("tril", "triu", "embedding_lookup") or "rand_like" in name
     assert work.bytes <= everything if reads_a_part else work.bytes == everything
+
+
+@pytest.mark.parametrize("name", LOCAL)
+def test_a_plugin_that_calls_the_same_operators_would_have_its_work_counted(name):
+    operator, inputs = CATALOGUE[name], usual_inputs(name)
+    with FlopCounter() as counter:
+        output = operator.reference(*inputs)
+    assert counter.unknown == set()
+    if (work := operator.work(*inputs)).unit == "matrix":
+        assert counter.flops["matrix"] == work.flops - (output.numel() if name in ("addmm", "linear") else 0)
 
 
 @pytest.mark.parametrize("name", [name for name in LOCAL if CATALOGUE[name].differentiable and "rand_like" not in name])

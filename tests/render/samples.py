@@ -98,7 +98,6 @@ def charts() -> tuple[Lines | Scatter | Bars, ...]:
             small=True,
             series=(Series("fit", (1e-5, 1e-3), (2e-5, 9e-4)),),
         ),
-        Lines(name="named", title="By name", x=Axis("Book"), y=Axis("Share", Unit.PERCENT), series=shares),
         Bars(name="bars", title="Bars", value=Axis("Share", Unit.PERCENT), series=shares, guides=(Guide(100, "roof"),)),
         Bars(name="dots", title="Dots", value=Axis("Over the median", Unit.RATIO), series=(samples,), dots=True),
         Lines(name="empty", title="Empty", x=size, y=time, series=(Series("none", (1,), (None,)),)),

@@ -15,7 +15,8 @@ import pytest
 from reportgen.book.blocks import Chapter, Link, Text
 from reportgen.errors import InputError
 from reportgen.render.entry import parse_entry
-from reportgen.render.site import read_entries, site_files, update_site
+from reportgen.render.local_site import read_entries, update_site
+from reportgen.render.site import site_files
 from reportgen.render.writer import write_book, write_folder
 from reportgen.results.resultset import ResultSet
 from tests.render.samples import full_book, results_of, small_book, wide_table

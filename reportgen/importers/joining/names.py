@@ -4,7 +4,7 @@ its own, with `(unsigned long)4`, `(bool)1` and `[lambda() (instance 2)]`, and m
 import re
 from collections.abc import Iterable
 
-import pycxxfilt
+from reportgen.demangling import demangled
 
 _RANGES = re.compile(r"^[^<(]+/")  # from --print-nvtx-rename kernel
 _ANONYMOUS = re.compile(r"(?:\(anonymous namespace\)|<?unnamed>)::")
@@ -28,17 +28,10 @@ def common_spellings(traced: Iterable[str], counted: Iterable[str]) -> tuple[dic
 
 def _words(name: str) -> list[str]:
     """The function's name and its template arguments. Parameters are left out, since ncu writes them as `T1`."""
-    text = _ANONYMOUS.sub("", _demangled(_RANGES.sub("", name)))
+    text = _ANONYMOUS.sub("", demangled(_RANGES.sub("", name)))
     text = _QUALIFIER.sub("", _INSTANCE.sub(r"#\1", text))
     removed = 1
     while removed:
         text, removed = _INNERMOST_BRACKETS.subn(" ", text)
     found = _WORD.findall(_LITERAL_SUFFIX.sub(r"\1", text))
     return [spelt for word in found if (spelt := _SPELLINGS.get(word, word))] or [name]
-
-
-def _demangled(name: str) -> str:
-    try:
-        return (pycxxfilt.demangle(name) if name.startswith("_Z") else None) or name
-    except ValueError:
-        return name

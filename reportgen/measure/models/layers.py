@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import nn
 
-_PREFIX = "reportgen.layer:"
+from reportgen.importers.kineto.names import EXACT_LAYER
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def _entry_of(module: nn.Module) -> str:
 
 
 def _label(path: str, module: nn.Module) -> str:
-    return _PREFIX + json.dumps([path, type(module).__name__])
+    return EXACT_LAYER + json.dumps([path, type(module).__name__])
 
 
 def _marked(
