@@ -12,7 +12,6 @@ from reportgen.book.blocks import Block, Cell, Code, Column, Fact, Facts, Headin
 from reportgen.book.names import clipped
 from reportgen.book.words import interval_words, joined
 from reportgen.results.history import HISTORY, Run
-from reportgen.results.manifest import day_of
 from reportgen.results.words import Status
 from reportgen.units import Unit, format_value, is_unknown, plural
 
@@ -86,7 +85,7 @@ class HistoryPage:
 
     def _facts(self) -> Facts:
         history, books = self.history, len(self.runs)
-        days = " to ".join(dict.fromkeys(day_of(run.created) for run in (self.runs[0], self.runs[-1])))
+        days = " to ".join(dict.fromkeys(run.day for run in (self.runs[0], self.runs[-1])))
         present, failing = np.count_nonzero(history.status[:, -1]), int(history.failed[:, -1].sum())
         dropped = len(history.case_ids) - present
         recent = [shift for shift in history.shifts if shift.book >= books - RECENT_BOOKS]
@@ -201,7 +200,7 @@ class HistoryPage:
             Cell(case_id, link=f"#{anchor}" * drawn),
             self._newest(case, anchor),
             *(seconds and float(f"{seconds:.6g}") for seconds in spread),
-            _change(last.ratio, day_of(self.runs[last.book].created)) if last else None,
+            _change(last.ratio, self.runs[last.book].day) if last else None,
             Cell(len(times), note=f"{failures:,} failed" * bool(failures)),
         )
         return Row(cells, anchor="" if drawn else anchor)
@@ -220,7 +219,7 @@ class HistoryPage:
     def _book(self, book: int) -> Cell:
         run = self.runs[book]
         link = self.links.get(run.label, {}).get("index.html", "")
-        return Cell(run.created, day_of(run.created), clipped(run.label, 48), link=link)
+        return Cell(run.created, run.day, clipped(run.label, 48), link=link)
 
 
 def gap_words(status: str) -> str:

@@ -16,7 +16,6 @@ from reportgen.render.links import site_url
 from reportgen.render.pages import BLOCK_TOOLS
 from reportgen.render.templating import Templates
 from reportgen.results.history import Run, history_path, in_order, parse_history
-from reportgen.results.manifest import day_of
 from reportgen.results.resultset import ResultSet
 from reportgen.units import Unit, format_value
 
@@ -77,7 +76,7 @@ def _figures(page: HistoryPage) -> dict[str, Any]:
     for book, run in enumerate(page.runs):
         pages = page.links.get(run.label, {})
         url = site_url(pages.get(CASES_PAGE) or pages.get("index.html", ""))
-        books.append([run.label, day_of(run.created), short_commit(run), url, page.environment_words(book)])
+        books.append([run.label, run.day, short_commit(run), url, page.environment_words(book)])
     return {"books": books, "cases": [_figure(page, trend) for trend in page.trends.values()]}
 
 

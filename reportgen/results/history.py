@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC
 from itertools import pairwise
 from typing import Any
 
@@ -37,7 +38,7 @@ class Run:
     created: str
     commit: str | None  # ends in `-dirty` where tracked files differed from it
     digest: str | None
-    environment: str  # JSON: the manifest's device, versions and settings
+    environment: str  # JSON: the manifest's device, versions and settings, and `undated` where it is so
     cases: pa.Table = field(compare=False)
 
     @classmethod
@@ -51,8 +52,14 @@ class Run:
         columns = [cases.case_id, cases.status, cases.expect_failure.notna(), *np.where(known, times, np.nan).T]
         table = pa.table([pa.array(column, from_pandas=True) for column in columns], names=_OF_A_CASE.names)
         commit = f"{manifest['commit']}{'-dirty' * bool(manifest.get('dirty'))}" if manifest.get("commit") else None
-        environment = json.dumps({key: manifest.get(key) or {} for key in _ENVIRONMENT}, sort_keys=True)
+        kept = {key: manifest.get(key) or {} for key in _ENVIRONMENT}
+        environment = json.dumps(kept | ({"undated": True} if manifest.get("undated") else {}), sort_keys=True)
         return cls(results.label, manifest["created"], commit, digest, environment, table.cast(_OF_A_CASE))
+
+    @property
+    def day(self) -> str:
+        day = moment_of(self.created).astimezone(UTC).date().isoformat()
+        return f"imported {day}" if json.loads(self.environment).get("undated") else day
 
     @property
     def manifest(self) -> dict[str, Any]:

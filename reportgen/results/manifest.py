@@ -31,10 +31,6 @@ def _checked(moment: datetime) -> datetime:
     return moment
 
 
-def day_of(created: str) -> str:
-    return moment_of(created).astimezone(UTC).date().isoformat()
-
-
 def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     try:

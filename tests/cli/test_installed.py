@@ -44,6 +44,8 @@ def test_init_and_build_from_a_wheel(tmp_path):
     roofs = {(row.name, row.dtype) for row in results.roofs.fillna({"dtype": ""}).itertuples()}
     assert {("vector", "float32"), ("vector", "float64"), ("DRAM", "")} <= roofs
     assert {("matrix", dtype) for dtype in ("float64", "float32", "bfloat16", "float16", "int8")} <= roofs
+    figures = {path.name for path in (project / "output/site/books/first/figures").iterdir()}  # people link to these
+    assert figures >= {f"roofline-{width}.{kind}" for width in ("fp32-fp64", "fp16-int8") for kind in ("pdf", "svg")}
     assert "swiglu" in (project / "output/site/books/first/operators.html").read_text()
     assert "swiglu" in "".join(
         page.extract_text() for page in pypdf.PdfReader(project / "output/site/latest/book.pdf").pages

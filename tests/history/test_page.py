@@ -163,3 +163,10 @@ def test_figures_are_bounded_and_go_to_the_cases_that_matter(tmp_path, monkeypat
     page = (site / PAGE).read_text()
     assert re.findall(r'<figure id="(.*?)"', page) == [case_anchor(case_id(n)) for n in (20, 17, 0)]
     assert "3 of 21 cases are drawn" in page and len(tables(site)["all-cases"]) == 21
+
+
+def test_the_day_of_an_import_does_not_pass_for_that_of_the_run(tmp_path):
+    undated = result_set([case()], label="log", series=SERIES, created="2026-03-04T10:00:00Z", undated=True)
+    dated = result_set([case()], label="run", series=SERIES, created="2026-03-09T10:00:00Z")
+    site = site_of(site_of(tmp_path / "site", undated), dated)
+    assert "imported 2026-03-04 to 2026-03-09" in (site / PAGE).read_text()

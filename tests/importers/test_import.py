@@ -8,6 +8,7 @@ import pytest
 
 import reportgen
 from reportgen import InputError
+from reportgen.cli.importing import From
 from reportgen.importers.base import Imported
 from reportgen.importers.combine import Part, combine
 from reportgen.importers.formats import FORMATS
@@ -143,3 +144,8 @@ def test_imported_cases_are_compared_rendered_and_published(tmp_path):
     reportgen.render("new", output=output, pdf=False)
     reportgen.publish(tmp_path / "host", output=output)
     assert "&lt;b&gt;" in (tmp_path / "host" / "books" / "new" / "operators.html").read_text()
+
+
+def test_the_help_names_every_format():
+    """It lists them itself, since loading the readers would slow every command's start."""
+    assert [one.name for one in FORMATS if one.name not in From.__metadata__[0].help] == []

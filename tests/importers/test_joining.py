@@ -83,6 +83,14 @@ def test_counters_replace_estimates_and_times_stay():
     assert (set(work.unit), joined.warnings) == ({"vector"}, [])
 
 
+def test_an_estimate_of_occupancy_never_stands_among_counters():
+    traced = trace()
+    for row in traced.tables["kernels"]:
+        row["occupancy"] = 0.9
+    kernels = join_counters(traced, counters(STEP[:3], FLOPS[:3], occupancy=None)).tables["kernels"]
+    assert [(row["estimated"], row["occupancy"]) for row in records(kernels)] == [(False, None)] * 3 + [(True, 0.9)] * 2
+
+
 @pytest.mark.parametrize("steps", [1, 3])
 @pytest.mark.parametrize(
     ("names", "flops", "result"),

@@ -94,8 +94,9 @@ def _copy_counters(kernels: pd.DataFrame, measured: pd.DataFrame) -> pd.Index:
     for rows, columns in ((with_flops, ["flops", "flops_lower_bound"]), (with_dram, _DRAM)):
         for column in columns:
             kernels.loc[rows, column] = measured.loc[rows, column]
+    # Beside counters, the trace's estimate of occupancy would pass for a measured one.
     for column in ("bytes_l2", "bytes_l1", "occupancy"):
-        kernels.loc[measured.index, column] = measured[column].fillna(before[column])
+        kernels.loc[measured.index, column] = measured[column]
     estimate_kept = (before.flops.notna() & ~measured.index.isin(with_flops)) | (
         before.bytes_dram.notna() & ~measured.index.isin(with_dram)
     )
