@@ -56,7 +56,7 @@ benchmarks:
     sample: {}
   - op: [all_reduce, all_to_all]
     when: cpu
-    measure: {seconds: 40ms} # ranks that share few cores wait for each other unevenly
+    measure: {rounds: 15, seconds: 40ms} # ranks that share few cores wait for each other unevenly
     params: {n: 2^6..2^21 by 2, ranks: 2}
     sample: {}
 

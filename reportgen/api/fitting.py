@@ -42,7 +42,8 @@ def fit(results: Results = LATEST, *, output: Place = "output", op: Words = None
             f"Measure {ENOUGH_CASES} shapes or more of an operator; suites/perfmodel.yaml shows how.",
         )
     if rest := [group for group in groups if group.obstacle]:
-        log.info("no model for %s, such as %s", plural(len(rest), "group"), obstacles(rest))
+        example = obstacles([max(rest, key=lambda group: len(group.times))])
+        log.info("no model for %s, such as %s", plural(len(rest), "group"), example)
     if ignored := sorted({name for group in usable for name in group.ignored}):
         log.info("not taken as part of a shape: %s", one_line(", ".join(ignored)))
     rows = []

@@ -83,8 +83,8 @@ def text_width(text: str, size: float = 1, mono: bool = False) -> float:
 
 
 def pieces(text: str) -> list[str]:
-    """`text` cut after each space and separator: the places where a line may break."""
-    return re.findall(r"[^\s,/]*[\s,/]+|[^\s,/]+", text)
+    """`text` cut after each space and separator: the places where a line may break. A no-break space is none."""
+    return re.findall(r"[^\s,/]*[\s,/]+|[^\s,/]+", text, re.ASCII)
 
 
 def wrap(text: str, width: float, size: float, mono: bool = False) -> list[str]:

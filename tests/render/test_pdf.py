@@ -12,7 +12,7 @@ import pdfplumber
 import pypdf
 import pytest
 
-from reportgen.book.blocks import Bullets, Chapter, Text
+from reportgen.book.blocks import Bullets, Cell, Chapter, Column, Row, Table, Text
 from reportgen.errors import IncompleteError
 from reportgen.render.browser import find_browser
 from reportgen.render.export import static_figures
@@ -77,6 +77,12 @@ def test_a_roofline_is_drawn_lower_rather_than_leave_its_page_empty(tmp_path):
     # These lines leave about 350 pixels, and a whole roofline takes 420.
     pages = printed(tmp_path, *[Text("A line.")] * 16, roofline())
     assert "DRAM:50.8GB/s" in squeezed(pages[1])
+
+
+def test_a_crowded_table_has_room_for_words_that_must_stay_together(tmp_path):
+    row = Row(("a long name " * 9, Cell("by", note="vector\N{NO-BREAK SPACE}float32"), *["1,000,000,000"] * 9))
+    table = Table(name="crowded", title="Crowded", columns=tuple(map(Column, "ABCDEFGHIJK")), rows=(row,))
+    assert re.search(r"vector\s?float32", printed(tmp_path, table)[1])
 
 
 def test_bullets_run_over_pages(tmp_path):
