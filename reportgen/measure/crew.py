@@ -1,4 +1,5 @@
-"""The workers of one round. They are replaced after any failure, so that a case never inherits another's damage."""
+"""The workers of one round. They are replaced after any failure, and once they hold much memory, so that a case
+never inherits another's damage."""
 
 import os
 import select
@@ -35,16 +36,9 @@ class Crew:
 
     def ask(self, request: str, **arguments: Any) -> Message:
         """The answer of the worker, or of the first rank."""
-        if not self._ranks:
-            return self._ask_worker(request, arguments)
-        try:
-            answer = ask_all(self._ranks, request, **arguments)[0]
-        except Failure as failure:
-            cause = self._dead_rank() if failure.status == Status.ERROR else None
-            self._end_ranks()
-            raise cause or failure from None
-        if request == "close":
-            self._end_ranks()
+        answer = self._ask_ranks(request, arguments) if self._ranks else self._ask_worker(request, arguments)
+        if answer.pop("spent", False):
+            self.dismiss()
         return answer
 
     @contextmanager
@@ -74,6 +68,17 @@ class Crew:
             if failure.status != Status.UNSUPPORTED or self._capturing:
                 self._worker.end()
             raise
+
+    def _ask_ranks(self, request: str, arguments: dict[str, Any]) -> Message:
+        try:
+            answer = ask_all(self._ranks, request, **arguments)[0]
+        except Failure as failure:
+            cause = self._dead_rank() if failure.status == Status.ERROR else None
+            self._end_ranks()
+            raise cause or failure from None
+        if request == "close":
+            self._end_ranks()
+        return answer
 
     def _start_ranks(self, ranks: int) -> None:
         if not (isinstance(ranks, int) and 2 <= ranks <= _MOST_RANKS):

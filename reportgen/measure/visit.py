@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -13,14 +13,17 @@ from reportgen.measure.case_work import work_of
 from reportgen.measure.checks.checker import Checker
 from reportgen.measure.checks.compare import Incorrect
 from reportgen.measure.compiling import Compiled
+from reportgen.measure.counting import distinct_bytes
 from reportgen.measure.devices.base import Device, Row
 from reportgen.measure.devices.telemetry import ENERGY_SECONDS, Watch, energy_per_call
-from reportgen.measure.host import move_to_first_cpu, seconds_waited
+from reportgen.measure.host import free_memory, move_to_first_cpu, seconds_waited
 from reportgen.measure.impls import check_defined, choose_impl
+from reportgen.measure.processes.environment import unpinned
 from reportgen.measure.ranks import Rank
 from reportgen.measure.replay import Replay
 from reportgen.measure.state import changed_settings, reset_torch
 from reportgen.measure.subject import Outcome, Subject
+from reportgen.measure.tensors import tensors_in
 from reportgen.measure.timing import Clock, Now, Timed, take_samples, time_calls, warm_up
 from reportgen.measure.tuning import Choices, Tuning
 from reportgen.operators.operator import Impl, Operator
@@ -28,6 +31,7 @@ from reportgen.results.words import Mode
 from reportgen.suite.cases import Case
 
 _OWN_STEP_SECONDS = 120.0  # a tight timeout is meant for the impl, not for making inputs or the golden result
+_CHECK_GROWTH = 256  # the pinned heap has reached 160 times the inputs in the check of a backward pass
 _PULSE_SECONDS = 0.25
 _LONG_BATCH = 0.1  # refilling the caches is a negligible part of a batch as long as this
 
@@ -89,8 +93,9 @@ class Visit:
         facts: Row = {}
         if self._checker:
             self._begin("the check", own=True)
-            facts = self._count_work() | {"first_call_seconds": seconds}
-            self._checker.check(outcome)
+            with self._room_to_check():
+                facts = self._count_work() | {"first_call_seconds": seconds}
+                self._checker.check(outcome)
         if case.settings.cuda_graph:
             self._begin("capturing the graph")
             self._replay = Replay(self._subject, impl)
@@ -160,7 +165,8 @@ class Visit:
             self._begin("the call after timing")
             outcome = self._replay.outcome() if self._replay else self._call_once()[1]
             self._begin("the check after timing", own=True)
-            self._checker.check(outcome)
+            with self._room_to_check():
+                self._checker.check(outcome)
         except Incorrect as error:
             raise Incorrect(f"right at first, but wrong after timing: {error}") from None
         return {
@@ -176,6 +182,11 @@ class Visit:
 
     def _new_checker(self) -> Checks:
         return Checker(self._subject)
+
+    def _room_to_check(self) -> AbstractContextManager[None]:
+        """Mapping each block anew is slow, so only a case whose check could fill the memory does that."""
+        size = sum(map(distinct_bytes, tensors_in(self._subject.inputs)))
+        return unpinned() if size * _CHECK_GROWTH > free_memory() else nullcontext()
 
     def _count_work(self) -> Row:
         assert isinstance(self._checker, Checker)

@@ -8,11 +8,13 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 
 from reportgen.errors import InputError
 from reportgen.measure.devices import open_device
 from reportgen.measure.faults import classify
+from reportgen.measure.host import free_memory
 from reportgen.measure.interpreter import forbid_interpreter
 from reportgen.measure.models.subject import model_operator
 from reportgen.measure.models.visit import ModelVisit
@@ -29,6 +31,8 @@ from reportgen.suite.cases import Case, Settings
 from reportgen.version import __version__
 
 _SLOW_STEP_SECONDS = 600.0
+# Of the free memory. The pinned heap only grows, and what earlier cases left of it would make a later one `oom`.
+_MOST_GROWTH = 1 / 8
 
 
 def serve(channel: Channel) -> None:
@@ -77,6 +81,7 @@ class _Worker:
         self._operators = load_operators([Path(path) for path in setup["plugins"]])
         forbid_interpreter()
         self._visit: Visit | None = None
+        self._most_resident = psutil.Process().memory_info().rss + _MOST_GROWTH * free_memory()
 
     def describe(self, track: list[str], models: list[str]) -> Message:
         self._announce("loading the models")
@@ -131,7 +136,7 @@ class _Worker:
     def close(self) -> Message:
         assert self._visit is not None
         visit, self._visit = self._visit, None
-        return visit.close()
+        return visit.close() | {"spent": psutil.Process().memory_info().rss > self._most_resident}
 
     def _reset(self) -> None:
         settings = Settings(threads=self._threads)

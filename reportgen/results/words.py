@@ -25,6 +25,7 @@ class Mode(StrEnum):
 
 FAILURES = (Status.INCORRECT, Status.ERROR, Status.TIMEOUT, Status.CRASHED, Status.OOM)
 MEMORY_LEVELS = ("LDS", "L1", "L2", "L3", "DRAM")  # nearest first
+EXACT_LAYER = "reportgen.layer:"  # marks a layer in a trace; the JSON of [path, class name] follows
 
 _SEPARATOR = re.compile(r"[%/,=\x00-\x1f]")
 

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError
-from reportgen.importers.kineto.names import EXACT_LAYER, MODULE
+from reportgen.importers.kineto.names import MODULE
 from reportgen.importers.kineto.stream import EXPORT_AGAIN, EventStream, repaired
 from reportgen.importers.numbers import plausible
 from reportgen.importers.opening import open_binary
+from reportgen.results.words import EXACT_LAYER
 from reportgen.work.calls import has_formula
 
 MAX_TRACE_BYTES = 32 << 30  # decompressed

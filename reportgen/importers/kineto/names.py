@@ -3,8 +3,9 @@
 import json
 import re
 
+from reportgen.results.words import EXACT_LAYER
+
 MODULE = "nn.Module: "
-EXACT_LAYER = "reportgen.layer:"  # then the JSON of [path, class name]
 ENGINE = "autograd::engine::evaluate_function: "
 _STEP = re.compile(r"ProfilerStep#(\d{1,18})")
 _NODE = re.compile(r"(torch::autograd::)?([A-Z]\w*Backward(s|Backward)?\d*|AccumulateGrad|CopySlices)")

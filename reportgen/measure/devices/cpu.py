@@ -1,7 +1,6 @@
 """The CPU as a device."""
 
 import contextlib
-import ctypes
 import os
 import platform
 import resource
@@ -55,8 +54,6 @@ class Cpu(Device):
         for name in ("tf32", "cuda_graph"):
             if getattr(settings, name):
                 raise Unsupported(f"`{name}` needs a GPU")
-        if self._process.memory_info().rss > self._ceiling / 4 and sys.platform == "linux":
-            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
         self._pin_thread_pool()
 
     def synchronize(self) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from reportgen.importers.kineto.names import EXACT_LAYER
+from reportgen.results.words import EXACT_LAYER
 
 
 @contextmanager

@@ -1,8 +1,11 @@
 """The environment that workers start in: the part of their settings that must be fixed before torch loads."""
 
+import ctypes
 import os
 import platform
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from reportgen.measure.host import read_setting
@@ -10,6 +13,7 @@ from reportgen.measure.host import read_setting
 # By default glibc maps and unmaps each large tensor, and a case would time the page faults on its output. Huge pages
 # make cache conflicts the same in every process.
 _MALLOC = {"mmap_max": 0, "trim_threshold": 1 << 40, "top_pad": 1 << 26, "hugetlb": 1}
+_M_MMAP_THRESHOLD, _M_MMAP_MAX = -3, -4  # from malloc.h
 
 
 def worker_environment(threads: int, device: str) -> dict[str, str]:
@@ -40,3 +44,18 @@ def allocator() -> str:
     available = "[never]" not in (read_setting(Path("/sys/kernel/mm/transparent_hugepage/enabled")) or "[never]")
     huge_pages = available and tuple(map(int, version.split(".")[:2])) >= (2, 35)
     return f"glibc, pinned: no mmap, no trimming{', huge pages' if huge_pages else ''}"
+
+
+@contextmanager
+def unpinned() -> Iterator[None]:
+    """For untimed work. The pinned heap seldom reuses a large aligned block, and grows to many times what is in use."""
+    if "glibc.malloc.mmap_max=0" not in os.environ.get("GLIBC_TUNABLES", "") or platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_MMAP_THRESHOLD, 1 << 24)
+    mallopt(_M_MMAP_MAX, 1 << 16)
+    try:
+        yield
+    finally:
+        mallopt(_M_MMAP_MAX, 0)
