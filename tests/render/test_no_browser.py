@@ -122,7 +122,7 @@ def test_the_drawing_is_the_same_whatever_matplotlib_was_told(specs):
 def test_without_a_browser_the_whole_book_is_written(tmp_path, monkeypatch, cache, caplog, recwarn):
     monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "absent"))
     few = replace(roofline(), entries=roofline().entries[:3])
-    book = replace(small_book("v1"), chapters=(Chapter("index", "Summary", (few, charts()[3])),))
+    book = replace(small_book("v1"), chapters=(Chapter("index", "Summary", (few, charts()[2])),))
     folder = write_book(book, results_of(book), tmp_path / "site")
     [warning] = warnings_in(caplog)
     assert re.search(r"(?s)BROWSER_PATH is .*Matplotlib.*Install Chromium", warning)

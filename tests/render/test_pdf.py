@@ -55,8 +55,8 @@ def test_a_long_table_repeats_its_header_and_says_what_is_left_out(texts):
 def test_figures_are_vectors_with_names_as_typed(pdf, texts):
     assert not any(page.images for page in pdf.pages)
     assert any("DRAM:50.8GB/s" in squeezed(text) for text in texts)
-    by_name = squeezed(next(text for text in texts if "By name" in text).partition("By name")[2])
-    assert [name for name in AWKWARD if squeezed(name) not in by_name] == []
+    bars = squeezed(next(text for text in texts if "Bars" in text).partition("Bars")[2])
+    assert [name for name in AWKWARD if squeezed(name) not in bars] == []
 
 
 def test_nothing_is_clipped_and_no_page_is_a_third_empty(site):
