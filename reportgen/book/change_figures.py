@@ -29,7 +29,7 @@ MOST_DOTS = 500
 
 
 def ratio_figure(sides: Sides) -> Bars:
-    shown = _leading(sides, FEWEST_RATIOS, MOST_RATIOS)
+    shown = _charted(sides, FEWEST_RATIOS, MOST_RATIOS)
     labels = tuple(sides.labels(shown))
 
     def series(name: str, *verdicts: Verdict) -> Series:
@@ -52,7 +52,7 @@ def ratio_figure(sides: Sides) -> Bars:
 
 
 def sample_blocks(sides: Sides) -> Iterator[Block]:
-    shown = _leading(sides, FEWEST_SAMPLED, MOST_SAMPLED)
+    shown = _charted(sides, FEWEST_SAMPLED, MOST_SAMPLED)
     labels, series = sides.labels(shown), []
     for name, source, ids in (
         ("old", sides.old, [change.old_case_id for change in shown]),
@@ -133,7 +133,7 @@ def roofline_blocks(sides: Sides) -> Iterator[Block]:
     )
 
 
-def _leading(sides: Sides, fewest: int, most: int) -> list[Change]:
+def _charted(sides: Sides, fewest: int, most: int) -> list[Change]:
     """The slower and the faster, with the next largest where they are few."""
     return leading(sides.largest, min(max(len(sides.shifted), fewest), most))
 

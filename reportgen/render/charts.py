@@ -39,7 +39,7 @@ def readings(figure: Chart, series: Series) -> list[Reading | None]:
     return found
 
 
-def categories(figure: Chart) -> list[str]:
+def categories(figure: Bars) -> list[str]:
     return list(dict.fromkeys(str(x) for series in figure.series for x in series.x))
 
 
